@@ -1,0 +1,36 @@
+# Defines feedrate::libtorch, from the torch package of a Python. find_package(Torch) is avoided
+# because with a CUDA build it asks for the CUDA toolkit, which nothing here needs.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c
+          "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
+  OUTPUT_VARIABLE torch_package OUTPUT_STRIP_TRAILING_WHITESPACE
+  RESULT_VARIABLE torch_missing ERROR_QUIET)
+if(torch_missing)
+  message(FATAL_ERROR "${Python_EXECUTABLE} has no torch. Install it there, or set Python_EXECUTABLE.")
+endif()
+
+# conda keeps the libraries and headers in its prefix, and links to the libraries from the package.
+file(REAL_PATH ${torch_package}/lib/libtorch.so torch_library)
+cmake_path(GET torch_library PARENT_PATH torch_libraries)
+cmake_path(GET torch_libraries PARENT_PATH torch_root)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${torch_package}/version.py)
+file(STRINGS ${torch_package}/version.py torch_version REGEX "^__version__")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" FEEDRATE_TORCH_VERSION "${torch_version}")
+if(FEEDRATE_TORCH_VERSION VERSION_LESS 2.9)
+  message(FATAL_ERROR "feedrate needs torch 2.9 or later, and found ${FEEDRATE_TORCH_VERSION}.")
+endif()
+set(FEEDRATE_TORCH_HAS_CUDA false)
+if(EXISTS ${torch_libraries}/libtorch_cuda.so)
+  set(FEEDRATE_TORCH_HAS_CUDA true)
+endif()
+message(STATUS "Found torch ${FEEDRATE_TORCH_VERSION} (CUDA: ${FEEDRATE_TORCH_HAS_CUDA})")
+
+add_library(feedrate::libtorch INTERFACE IMPORTED GLOBAL)
+target_include_directories(feedrate::libtorch INTERFACE ${torch_root}/include
+                           ${torch_root}/include/torch/csrc/api/include)
+# libtorch.so has no symbols of its own. It loads the CUDA backend, so it must not be dropped.
+target_link_libraries(feedrate::libtorch INTERFACE
+  "-Wl,--push-state,--no-as-needed,${torch_library},--pop-state"
+  ${torch_libraries}/libtorch_cpu.so ${torch_libraries}/libc10.so)
