@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "loader/decode/codec.h"
+#include "loader/decode/orientation.h"
+
+namespace feedrate {
+
+struct DecodeOptions {
+  /// Turn images as their EXIF orientation says. torchvision does not.
+  bool apply_exif = false;
+  /// Larger images are refused from their header. This is where Pillow refuses them too.
+  std::uint64_t max_pixels = 178'956'970;
+};
+
+/// Decodes any format that is read, chosen by the file's content. Throws BadFile with the
+/// cause. Not thread-safe.
+class Decoder {
+ public:
+  explicit Decoder(DecodeOptions options) : options_(options) {}
+
+  /// The size is that of the image as it will be decoded.
+  ImageHeader open(Bytes file);
+
+  /// See Codec::decode.
+  void decode(Rect region, int shrink, Image& out);
+
+ private:
+  Codec& codec_for(Bytes file);
+
+  DecodeOptions options_;
+  std::unique_ptr<Codec> jpeg_ = make_jpeg_codec();
+  std::unique_ptr<Codec> png_ = make_png_codec();
+  std::unique_ptr<Codec> webp_ = make_webp_codec();
+  std::unique_ptr<Codec> bmp_ = make_bmp_codec();
+  Codec* codec_ = nullptr;
+  Size stored_size_;
+  Orientation orientation_;
+  Image stored_;
+};
+
+}  // namespace feedrate

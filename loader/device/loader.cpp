@@ -1,0 +1,137 @@
+#include "loader/device/loader.h"
+
+#include <ATen/ops/empty.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "loader/source/class_folders.h"
+
+namespace feedrate {
+namespace {
+
+std::shared_ptr<const SampleIndex> scan_aloud(const LoaderOptions& options) {
+  validate(options);
+  Scan scan = scan_class_folders(options.data, options.classes);
+  for (const auto& note : scan.notes) {
+    fmt::print(stderr, "feedrate: {}\n", note);
+  }
+  return std::make_shared<SampleIndex>(std::move(scan.index));
+}
+
+const LoaderOptions& validated(const LoaderOptions& options) {
+  validate(options);
+  return options;
+}
+
+}  // namespace
+
+c10::Device usable_device(const std::string& name) {
+  const c10::Device device(name);
+  if (device.is_cpu()) {
+    return device;
+  }
+  if (!c10::impl::hasDeviceGuardImpl(device.type())) {
+    throw std::invalid_argument(
+        fmt::format("cannot use {}: this LibTorch was built without CUDA; build against one with "
+                    "it, or use the device cpu",
+                    name));
+  }
+  const c10::impl::VirtualGuardImpl backend(device.type());
+  const int count = static_cast<unsigned char>(backend.deviceCount());
+  if (count == 0 || device.index() >= count) {
+    throw std::invalid_argument(fmt::format(
+        "cannot use {}: LibTorch sees {} GPUs; check the driver and CUDA_VISIBLE_DEVICES", name,
+        count));
+  }
+  return device.has_index() ? device : backend.getDevice();
+}
+
+Loader::Loader(const LoaderOptions& options) : Loader(options, scan_aloud(options)) {}
+
+// Pixels cross to a GPU as bytes. On the CPU, workers write the final type: converting here
+// would take the training thread's time.
+Loader::Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index)
+    : index_(std::move(index)),
+      device_(usable_device(validated(options).output.device)),
+      image_size_(output_size(*index_, options)),
+      channels_last_(options.output.channels_last) {
+  Recipe recipe{
+      .options = options, .size = image_size_, .format = {.channels_last = channels_last_}};
+  if (device_.is_cpu()) {
+    const Converter converter(options, device_);
+    recipe.format.table = converter.table();
+    host_type_ = converter.type();
+  }
+  pipeline_ = std::make_unique<Pipeline>(index_, std::move(recipe));
+  if (!device_.is_cpu()) {
+    uploader_ = std::make_unique<Uploader>(options, device_, pipeline_->ring());
+  }
+}
+
+Batch Loader::next_on_host() {
+  const HostBatch host = pipeline_->next();
+  at::Tensor labels = at::empty({std::ssize(host.samples)}, at::kLong);
+  std::ranges::transform(host.samples, labels.data_ptr<std::int64_t>(),
+                         [&](SampleId sample) { return index_->label(sample); });
+  return {.images = view_of(host, image_size_, channels_last_, host_type_),
+          .labels = std::move(labels)};
+}
+
+// An error waits until its batch is asked for.
+void Loader::upload_ahead() {
+  uploader_->release(kLentSlots - 1);
+  Ahead& ahead = ahead_.emplace(Ahead{.position = pipeline_->position()});
+  try {
+    ahead.upload = uploader_->start(next_on_host());
+  } catch (const std::exception&) {
+    ahead.error = std::current_exception();
+  }
+}
+
+// Starting the next copy now lets it overlap the step even if the loop synchronises each time.
+Batch Loader::next() {
+  if (!uploader_) {
+    return next_on_host();
+  }
+  if (!ahead_) {
+    upload_ahead();
+  }
+  const Ahead current = std::exchange(ahead_, std::nullopt).value();
+  if (!current.upload) {
+    std::rethrow_exception(current.error);
+  }
+  Batch batch = uploader_->hand_over(*current.upload);
+  if (pipeline_->wait(0)) {
+    upload_ahead();
+  }
+  return batch;
+}
+
+void Loader::seek(Position position) {
+  if (!ahead_ || ahead_->position != position) {
+    ahead_.reset();
+    pipeline_->seek(position);
+  }
+}
+
+Loader::Iterator Loader::begin() {
+  Iterator iterator;
+  iterator.loader_ = this;
+  iterator.next_ = {.epoch = next_epoch_++};
+  return ++iterator;
+}
+
+// Each iterator seeks, so two that take turns both get their own epoch.
+Loader::Iterator& Loader::Iterator::operator++() {
+  batch_ = {};
+  if (next_.batch < loader_->size()) {
+    loader_->seek(next_);
+    ++next_.batch;
+    batch_ = loader_->next();
+  }
+  return *this;
+}
+
+}  // namespace feedrate

@@ -1,0 +1,63 @@
+#include "loader/device/uploader.h"
+
+#include <c10/core/StreamGuard.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+#include <unistd.h>
+
+namespace feedrate {
+
+Uploader::Uploader(const LoaderOptions& options, c10::Device device, const SharedMemory& ring)
+    : device_(device),
+      converter_(options, device),
+      stream_(c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device)),
+      owner_(getpid()) {
+  if (options.settings.pin_memory) {
+    pinned_.emplace(ring.data(), ring.size(), device);
+  }
+}
+
+// The ring must stay pinned and mapped, and the converter's tensors allocated, until the stream
+// has finished with them.
+Uploader::~Uploader() {
+  try {
+    if (getpid() == owner_) {
+      stream_.synchronize();
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has failed or shut down
+  }
+}
+
+Uploader::Upload Uploader::start(Batch host) {
+  const c10::StreamGuard guard(stream_);
+  const auto upload = [&](const at::Tensor& tensor) {
+    return tensor.to(device_, tensor.scalar_type(), /*non_blocking=*/true);
+  };
+  // Labels go first: a copy from unpinned memory may wait for what is queued before it.
+  Upload started{.batch = {.images = {}, .labels = upload(host.labels)},
+                 .ready = c10::Event(device_.type())};
+  const at::Tensor levels = upload(host.images);
+  copies_.push_back({.host = std::move(host), .done = c10::Event(device_.type())});
+  copies_.back().done.record(stream_);
+  started.batch.images = converter_(levels);
+  started.ready.record(stream_);
+  return started;
+}
+
+// The tensors belong to the side stream. Without record_stream, the allocator would reuse their
+// memory there as soon as they are dropped, while the consumer's kernels may still read them.
+Batch Uploader::hand_over(const Upload& upload) const {
+  const c10::Stream consumer = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
+  upload.ready.block(consumer);
+  upload.batch.images.record_stream(consumer);
+  upload.batch.labels.record_stream(consumer);
+  return upload.batch;
+}
+
+void Uploader::release(std::size_t held) {
+  while (!copies_.empty() && (copies_.size() > held || copies_.front().done.query())) {
+    copies_.front().done.synchronize();
+    copies_.pop_front();
+  }
+}
+
+}  // namespace feedrate

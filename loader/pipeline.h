@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loader/batch_order.h"
+#include "loader/workers/ring.h"
+#include "loader/workers/sample_loader.h"
+#include "loader/workers/worker_pool.h"
+
+namespace feedrate {
+
+/// A batch in host memory. Its pixels stay intact for as long as the pointer is held.
+struct HostBatch {
+  std::shared_ptr<std::uint8_t> pixels;
+  std::vector<SampleId> samples;
+};
+
+/// The loader without tensors: an endless stream of batches, across epochs, that workers fill
+/// ahead of the consumer. Use it from one thread at a time.
+class Pipeline {
+ public:
+  /// Starts the workers. They begin to load at the first call that needs a batch.
+  Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe);
+
+  const BatchOrder& order() const { return order_; }
+  /// Of the batch that next() returns.
+  Position position() const { return flights_.empty() ? unsent_ : flights_.front().position; }
+  /// Keeps what is prefetched if the stream is at `position` already.
+  void seek(Position position);
+
+  /// Whether the next batch is ready within `seconds`.
+  bool wait(double seconds);
+  /// Throws BadFile, naming it, if a sample cannot be loaded. That batch is then skipped.
+  HostBatch next();
+
+  const SharedMemory& ring() const { return ring_.memory(); }
+  WorkTotals totals() const { return queue_.totals(); }
+  std::vector<pid_t> worker_pids() const { return pool_ ? pool_->pids() : std::vector<pid_t>{}; }
+  /// The files that others have stood in for, each with the cause.
+  const std::map<std::string, std::string>& bad_files() const { return bad_files_; }
+
+ private:
+  struct Flight {
+    Position position;
+    std::shared_ptr<std::uint8_t> slot;
+    Ticket begin;
+    Ticket end;
+  };
+
+  void send();
+  bool await(Ticket end, double seconds);
+  void nurse_workers();
+  std::vector<SampleId> collect(const Flight& flight);
+
+  std::shared_ptr<const SampleIndex> index_;
+  LoaderOptions options_;
+  std::size_t sample_bytes_;
+  std::size_t depth_;
+  pid_t owner_;
+  BatchOrder order_;
+  Ring ring_;
+  TaskQueue queue_;
+  std::optional<SampleLoader> in_place_;
+  std::optional<WorkerPool> pool_;
+
+  std::deque<Flight> flights_;
+  Position unsent_;
+  Ticket finished_ = 0;  // every earlier task is
+  double stalled_seconds_ = 0;
+  double nursed_at_ = 0;
+  std::map<std::string, std::string> bad_files_;
+};
+
+/// The bytes of the ring and the task queue that these settings need.
+std::uint64_t shared_bytes(const Settings& settings, SampleId samples, std::size_t sample_bytes);
+
+}  // namespace feedrate

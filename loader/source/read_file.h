@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace feedrate {
+
+/// The file's bytes, in `buffer`, which only grows. Throws BadFile with the cause.
+std::span<const std::uint8_t> read_file(const std::string& path, std::vector<std::uint8_t>& buffer,
+                                        std::size_t max_bytes = std::size_t{2} << 30);
+
+}  // namespace feedrate

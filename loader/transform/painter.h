@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "loader/decode/decoder.h"
+#include "loader/transform/filter.h"
+#include "loader/transform/plan.h"
+
+namespace feedrate {
+
+/// How pixels lie in a batch.
+struct PixelFormat {
+  bool channels_last = false;
+  /// For elements wider than a byte: the element for each of 256 levels, a channel at a time.
+  std::vector<std::uint8_t> table;
+
+  std::size_t element_bytes() const {
+    return table.empty() ? 1 : table.size() / (std::size_t{kChannels} * 256);
+  }
+  std::size_t bytes(Size size) const { return size.pixels() * kChannels * element_bytes(); }
+};
+
+/// Carries out plans. It keeps its memory between images, and is not thread-safe.
+class Painter {
+ public:
+  explicit Painter(PixelFormat format) : format_(std::move(format)) {}
+
+  /// Decodes as little of the image that `decoder` has opened as the plan needs.
+  void decode(const Plan& plan, Decoder& decoder, int max_shrink);
+
+  /// Runs the same plan on what was decoded.
+  void paint(const Plan& plan, std::uint8_t* out);
+
+ private:
+  void warp_into(std::uint8_t* out, Size size);
+
+  PixelFormat format_;
+  Filter x_;
+  Filter y_;
+  Image current_;
+  Image next_;
+  std::vector<std::uint8_t> scratch_;
+};
+
+}  // namespace feedrate

@@ -1,0 +1,129 @@
+#include "loader/workers/sample_loader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+#include <optional>
+
+#include "loader/bad_file.h"
+#include "loader/source/read_file.h"
+#include "loader/source/shuffle.h"
+#include "loader/system/clock.h"
+
+namespace feedrate {
+namespace {
+
+constexpr int kMaxStandIns = 64;
+
+/// Never skipped as a bad file: most of a set of mixed sizes would be replaced.
+class WrongSize : public std::invalid_argument {
+ public:
+  WrongSize(Size found, Size expected)
+      : std::invalid_argument(fmt::format("it comes out as {} x {} and other samples as {} x {}; a "
+                                          "batch needs one size, so use a "
+                                          "transform that gives one, such as train or eval",
+                                          found.width, found.height, expected.width,
+                                          expected.height)) {}
+};
+
+bool fixes_size(const Transform& transform) {
+  const auto* resize = std::get_if<Resize>(&transform);
+  return (resize != nullptr && std::holds_alternative<Size>(resize->size)) ||
+         std::holds_alternative<RandomResizedCrop>(transform) ||
+         std::holds_alternative<CenterCrop>(transform) ||
+         std::holds_alternative<RandomCrop>(transform);
+}
+
+}  // namespace
+
+SampleLoader::SampleLoader(const SampleIndex& index, Recipe recipe)
+    : index_(index),
+      recipe_(std::move(recipe)),
+      decoder_(recipe_.options.decoding),
+      painter_(recipe_.format) {}
+
+void SampleLoader::load(SampleId sample, std::uint64_t epoch, std::uint8_t* out, WorkTotals& work) {
+  double last = now_seconds();
+  const auto lap = [&last] {
+    const double before = std::exchange(last, now_seconds());
+    return last - before;
+  };
+  const Bytes file = read_file(index_.path(sample), file_);
+  work.read_seconds += lap();
+
+  const ImageHeader header = decoder_.open(file);
+  Random random(Purpose::kAugmentation, {recipe_.options.sampling.seed, epoch, sample});
+  const Plan plan = make_plan(recipe_.options.transforms, header.size, random);
+  if (plan.size() != recipe_.size) {
+    throw WrongSize(plan.size(), recipe_.size);
+  }
+  painter_.decode(plan, decoder_, header.max_shrink);
+  work.decode_seconds += lap();
+
+  painter_.paint(plan, out);
+  work.transform_seconds += lap();
+}
+
+void SampleLoader::serve(const TaskQueue& queue, Ticket ticket, int worker, std::uint8_t* ring) {
+  using enum Task::Outcome;
+  Task& task = queue.task(ticket);
+  WorkTotals work{.samples = 1};
+  Random stand_ins(Purpose::kStandIn, {recipe_.options.sampling.seed, task.epoch, task.sample});
+  const int attempts = 1 + (recipe_.options.faults.skip_bad_files ? kMaxStandIns : 0);
+  task.outcome = kBadFile;
+  for (int attempt = 0; attempt < attempts && task.outcome == kBadFile; ++attempt) {
+    task.loaded = attempt == 0 ? task.sample : stand_ins.below(index_.size());
+    try {
+      load(task.loaded, task.epoch, ring + task.ring_offset, work);
+      task.outcome = attempt == 0 ? kLoaded : kStoodIn;
+    } catch (const BadFile& error) {
+      if (attempt == 0) {
+        queue.set_cause(ticket, error.what());
+      }
+    } catch (const WrongSize& error) {
+      task.outcome = kWrongSize;
+      queue.set_cause(ticket, error.what());
+    } catch (const std::bad_alloc&) {
+      task.outcome = kLost;
+      queue.set_cause(ticket, "there is not enough memory to decode it");
+    }
+  }
+  queue.add_work(worker, work);
+  queue.finish(ticket);
+}
+
+Size output_size(const SampleIndex& index, const LoaderOptions& options) {
+  Random random(Purpose::kAugmentation, {});
+  const auto fixing = std::ranges::find_if(options.transforms, fixes_size);
+  if (fixing != options.transforms.end()) {
+    const Transforms rest(fixing, options.transforms.end());
+    return make_plan(rest, {.width = kMaxSide, .height = kMaxSide}, random).size();
+  }
+  constexpr SampleId kLooks = 16;
+  const Shuffle spread(index.size(), 0, 0);
+  Decoder decoder(options.decoding);
+  std::vector<std::uint8_t> buffer;
+  std::optional<Size> size;
+  std::string last_error;
+  for (SampleId look = 0; look < std::min(kLooks, index.size()); ++look) {
+    const std::string path = index.path(spread[look]);
+    try {
+      const Size found =
+          make_plan(options.transforms, decoder.open(read_file(path, buffer)).size, random).size();
+      if (size && found != *size) {
+        throw std::invalid_argument(
+            fmt::format("cannot load {}: {}", path, WrongSize(found, *size).what()));
+      }
+      size = found;
+    } catch (const BadFile& error) {
+      last_error = fmt::format("cannot load {}: {}", path, error.what());
+    }
+  }
+  if (!size) {
+    throw BadFile(last_error);
+  }
+  return *size;
+}
+
+}  // namespace feedrate
