@@ -1,0 +1,24 @@
+feedrate_library(records
+  SOURCES records/config.cpp records/json.cpp records/measurement.cpp records/statistics.cpp
+  USES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxHash)
+
+feedrate_library(probes
+  SOURCES
+    estimate.cpp meter.cpp
+    machine/cgroup.cpp machine/gpus.cpp machine/system_files.cpp machine/this_machine.cpp
+    machine/usage.cpp
+    targets/command_target.cpp targets/conversation.cpp targets/interrupt.cpp
+    targets/loader_target.cpp
+    workload/data_survey.cpp workload/job.cpp workload/page_cache.cpp
+  USES feedrate::pipeline feedrate::records)
+set_property(SOURCE targets/loader_target.cpp PROPERTY COMPILE_DEFINITIONS
+  FEEDRATE_VERSION="${PROJECT_VERSION}" FEEDRATE_TORCH_VERSION="${FEEDRATE_TORCH_VERSION}"
+  FEEDRATE_TORCH_HAS_CUDA=${FEEDRATE_TORCH_HAS_CUDA})
+
+feedrate_library(training
+  SOURCES training/network.cpp training/prober.cpp training/step.cpp training/timed_run.cpp
+          training/trainer.cpp training/warm_ring.cpp
+  USES feedrate::loader feedrate::probes)
+
+add_executable(feedrate-probe training/probe_main.cpp)
+target_link_libraries(feedrate-probe PRIVATE feedrate::training)

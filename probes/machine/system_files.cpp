@@ -1,0 +1,44 @@
+#include "probes/machine/system_files.h"
+
+#include <fstream>
+#include <sstream>
+
+namespace feedrate {
+namespace {
+
+std::optional<double> leading_number(std::istream&& stream) {
+  double number = 0;
+  return stream >> number ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> lines_of(const std::filesystem::path& file) {
+  std::vector<std::string> lines;
+  std::ifstream stream(file);
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+std::optional<double> number_of(const std::filesystem::path& file) {
+  return leading_number(std::ifstream(file));
+}
+
+std::optional<std::string> text_after(const std::filesystem::path& file, const std::string& key) {
+  std::ifstream stream(file);
+  for (std::string line; std::getline(stream, line);) {
+    const auto value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos && value > key.size()) {
+      return line.substr(value);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<double> number_after(const std::filesystem::path& file, const std::string& key) {
+  return leading_number(std::istringstream(text_after(file, key).value_or("")));
+}
+
+}  // namespace feedrate

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "probes/records/machine.h"
+
+namespace feedrate {
+
+/// `root` holds proc/ and sys/.
+Machine this_machine(const std::filesystem::path& root = "/");
+
+}  // namespace feedrate

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "probes/machine/cgroup.h"
+#include "probes/records/measurement.h"
+
+namespace feedrate {
+
+/// Watches what this process and its workers use.
+class UsageWatch {
+ public:
+  UsageWatch();
+
+  void start(const std::vector<pid_t>& workers);
+
+  /// Since start(). The memory leaves out what the processes share.
+  Usage read(const std::vector<pid_t>& workers) const;
+
+ private:
+  struct Counters {
+    double time = 0;
+    double own_cpu_seconds = 0;
+    std::optional<double> all_cpu_seconds;
+    std::optional<Throttling> throttling;
+  };
+
+  Counters counters(const std::vector<pid_t>& workers) const;
+
+  Cgroup cgroup_;
+  std::set<int> cpus_;
+  std::vector<pid_t> workers_;
+  Counters start_;
+};
+
+/// The most memory that this process has held since the last call.
+double take_peak_memory_bytes();
+
+}  // namespace feedrate

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace feedrate {
+
+struct Gpu {
+  std::string model;
+  int memory_gib = 0;
+
+  bool operator==(const Gpu&) const = default;
+};
+
+/// The part of a computer that a job may use.
+struct Machine {
+  /// Of the CPU model, usable cores, memory and GPUs, so that like nodes share it.
+  std::string fingerprint;
+  std::string host;
+  std::string cpu_model;
+  /// The lesser of `allowed_cpus` and `cpu_quota`.
+  double usable_cores = 0;
+  int allowed_cpus = 0;
+  std::optional<double> cpu_quota;
+  int memory_gib = 0;
+  std::vector<Gpu> gpus;
+};
+
+}  // namespace feedrate

@@ -1,0 +1,25 @@
+#include "probes/records/measurement.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace feedrate {
+namespace {
+
+constexpr auto kKinds = std::to_array<std::string_view>(
+    {"error", "bad_input", "out_of_memory", "out_of_device_memory", "crash", "hang"});
+
+}  // namespace
+
+std::string to_text(Failure::Kind kind) {
+  return std::string(kKinds.at(static_cast<std::size_t>(kind)));
+}
+
+Failure::Kind failure_kind(const std::string& name) {
+  const auto* found = std::ranges::find(kKinds, name);
+  return found == kKinds.end() ? Failure::Kind::kError
+                               : static_cast<Failure::Kind>(found - kKinds.begin());
+}
+
+}  // namespace feedrate

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace feedrate {
+
+/// Where the time went. The fractions are of the consumer's time, and the seconds are the
+/// workers' for one sample.
+struct TimeUse {
+  std::optional<double> waiting_fraction;
+  std::optional<double> transfer_fraction;
+  std::optional<double> step_fraction;
+  std::optional<double> read_seconds;
+  std::optional<double> decode_seconds;
+  std::optional<double> transform_seconds;
+};
+
+/// What the whole process tree used.
+struct Usage {
+  std::optional<double> cpu_cores;
+  /// Used by other programs, or taken by a hypervisor, on the job's CPUs.
+  std::optional<double> foreign_cpu_cores;
+  /// Of the CPU quota's periods, those in which the job was stopped.
+  std::optional<double> throttled_fraction;
+  std::optional<double> memory_bytes;
+  std::optional<double> device_memory_bytes;
+  std::optional<double> device_free_fraction;
+  std::optional<double> gpu_utilization;
+};
+
+/// Samples over time in steady state. What could not be measured is absent.
+struct Measurement {
+  double samples = 0;
+  double seconds = 0;
+  /// The rate's standard error as a fraction of it, from this many blocks of batches.
+  std::optional<double> relative_error;
+  std::optional<int> blocks;
+  /// Put together from the loader's and the step's speeds, as whole batches took too long.
+  bool estimate = false;
+  std::optional<double> startup_seconds;
+  /// Of the data's files, those that were in the page cache beforehand.
+  std::optional<double> cached_fraction;
+  TimeUse time;
+  Usage usage;
+  /// Some of the files that could not be loaded, each with the cause.
+  std::map<std::string, std::string> bad_files;
+
+  double rate() const { return samples / seconds; }
+};
+
+struct Failure {
+  enum class Kind : std::uint8_t {
+    kError,
+    kBadInput,
+    kOutOfMemory,
+    kOutOfDeviceMemory,
+    kCrash,
+    kHang
+  };
+
+  Kind kind = Kind::kError;
+  std::string message;
+  /// What the target says the attempt took.
+  std::optional<double> seconds;
+};
+
+using Outcome = std::variant<Measurement, Failure>;
+
+/// For example "out_of_memory".
+std::string to_text(Failure::Kind kind);
+/// kError for a name that is not known.
+Failure::Kind failure_kind(const std::string& name);
+
+}  // namespace feedrate

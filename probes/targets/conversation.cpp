@@ -1,0 +1,204 @@
+#include "probes/targets/conversation.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csignal>
+#include <fstream>
+
+#include "loader/system/clock.h"
+#include "probes/machine/system_files.h"
+#include "probes/records/json.h"
+#include "probes/targets/interrupt.h"
+
+namespace feedrate {
+namespace {
+
+constexpr std::size_t kMaxLineBytes = 1 << 20;
+constexpr std::size_t kMaxMessageBytes = 500;
+constexpr double kPollSeconds = 0.1;
+
+// A write to a program that has died must not kill this one.
+void write_ignoring_sigpipe(int fd, const std::string& text) {
+  sigset_t pipe_signal;
+  sigset_t before;
+  sigemptyset(&pipe_signal);
+  sigaddset(&pipe_signal, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+  if (write(fd, text.data(), text.size()) < 0) {
+    const timespec now{};
+    sigtimedwait(&pipe_signal, nullptr, &now);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+// Anything else that the program prints, JSON or not, is no answer. A progress bar may leave its
+// text in front of one.
+std::optional<Outcome> parse_answer(std::string_view line) {
+  const Json json = Json::parse(line.substr(std::min(line.find('{'), line.size())), nullptr, false);
+  if (!json.contains("samples") && !json.contains("error")) {
+    return std::nullopt;
+  }
+  try {
+    auto outcome = json.get<Outcome>();
+    if (auto* failure = std::get_if<Failure>(&outcome)) {
+      failure->message.resize(std::min(failure->message.size(), kMaxMessageBytes));
+      return outcome;
+    }
+    if (const auto& measured = std::get<Measurement>(outcome);
+        measured.seconds > 0 && std::isnormal(measured.rate()) && measured.samples > 0) {
+      return outcome;
+    }
+  } catch (const Json::exception& error) {
+    return Failure{.message =
+                       fmt::format("its answer has a field of the wrong type: {}", error.what())};
+  }
+  return Failure{.message = "its answer needs \"samples\" and \"seconds\", both above zero"};
+}
+
+// SIGKILL from elsewhere is nearly always the kernel's out-of-memory killer, but one that is not
+// must not rule out every larger setting.
+Failure death(const Exit& exit, std::optional<double> kills_before,
+              std::optional<double> kills_after) {
+  constexpr int kShellKilled = 128 + SIGKILL;
+  if ((exit.signal == SIGKILL || exit.code == kShellKilled) && kills_after > kills_before) {
+    return {.kind = Failure::Kind::kOutOfMemory,
+            .message = "the kernel killed it for lack of memory"};
+  }
+  return {.kind = Failure::Kind::kCrash, .message = "it " + exit.describe() + " without an answer"};
+}
+
+std::optional<double> out_of_memory_kills() { return number_after("/proc/vmstat", "oom_kill"); }
+
+}  // namespace
+
+Conversation::~Conversation() { stop(0.5); }
+
+void Conversation::start() {
+  Pipe input = make_pipe();
+  Pipe output = make_pipe();
+  Pipe errors = make_pipe();
+  auto descriptors = options_.descriptors;
+  descriptors.insert({{0, input.read.get()}, {1, output.write.get()}, {2, errors.write.get()}});
+  process_ = std::make_unique<Process>(options_.arguments, descriptors);
+  input_ = std::move(input.write);
+  output_ = std::move(output.read);
+  errors_ = std::move(errors.read);
+  // If a probe exhausts the memory, the kernel should kill it and not someone's job.
+  std::ofstream(fmt::format("/proc/{}/oom_score_adj", process_->pid())) << 1000;
+}
+
+// The end of its input asks the program to finish.
+void Conversation::stop(double grace_seconds) {
+  if (process_) {
+    input_ = {};
+    process_->wait(grace_seconds);
+    process_.reset();
+  }
+  unread_.clear();
+}
+
+bool Conversation::listen(double seconds) {
+  std::array<pollfd, 2> streams{
+      {{.fd = output_.get(), .events = POLLIN}, {.fd = errors_.get(), .events = POLLIN}}};
+  if (poll(streams.data(), streams.size(), static_cast<int>(std::ceil(seconds * 1000))) <= 0) {
+    return false;
+  }
+  const auto receive = [](Descriptor& from) {
+    std::array<char, 65536> buffer;
+    const ssize_t got = read(from.get(), buffer.data(), buffer.size());
+    if (got == 0) {
+      from = {};
+    }
+    return std::string(buffer.data(), std::max<ssize_t>(got, 0));
+  };
+  if (streams[1].revents != 0) {
+    std::string text = receive(errors_);
+    options_.log(text);
+    text.erase(text.find_last_not_of("\r\n") + 1);
+    if (!text.empty()) {
+      last_words_ = text.substr(text.rfind('\n') + 1, kMaxMessageBytes);
+    }
+  }
+  if (streams[0].revents != 0) {
+    unread_ += receive(output_);
+  }
+  return true;
+}
+
+std::optional<Outcome> Conversation::take_answer() {
+  std::optional<Outcome> answer;
+  std::size_t begin = 0;
+  for (std::size_t end = 0; !answer && (end = unread_.find('\n', begin)) != std::string::npos;
+       begin = end + 1) {
+    const std::string_view line(&unread_[begin], end + 1 - begin);
+    answer = parse_answer(line);
+    if (!answer) {
+      options_.log(line);
+    }
+  }
+  unread_.erase(0, begin);
+  if (unread_.size() > kMaxLineBytes) {
+    options_.log(std::exchange(unread_, ""));
+  }
+  return answer;
+}
+
+// Output from between trials, such as a second answer to the last one, answers nothing.
+void Conversation::skip_output() {
+  if (process_) {
+    listen(0);
+  }
+  options_.log(std::exchange(unread_, ""));
+}
+
+Outcome Conversation::ask(const std::string& line, double expected_seconds) {
+  skip_output();
+  const bool fresh = !process_ || process_->wait();
+  const double asked_at = now_seconds();
+  const double timeout_seconds = options_.patience.timeout_seconds(expected_seconds, fresh);
+  if (fresh) {
+    start();
+  }
+  last_words_.clear();
+  const auto kills = out_of_memory_kills();
+  write_ignoring_sigpipe(input_.get(), line + '\n');
+  for (;;) {
+    check_interrupt();
+    // It is known to be dead before its output is read, so no last answer is missed.
+    const auto exit = process_->wait(output_ ? 0 : 0.01);
+    const bool heard = listen(exit || !output_ ? 0 : kPollSeconds);
+    if (const auto answer = take_answer()) {
+      options_.patience.answered(now_seconds() - asked_at, fresh);
+      const auto* failure = std::get_if<Failure>(&*answer);
+      if (failure != nullptr && options_.restart_after_out_of_memory &&
+          (failure->kind == Failure::Kind::kOutOfMemory ||
+           failure->kind == Failure::Kind::kOutOfDeviceMemory)) {
+        stop(0);
+      }
+      return *answer;
+    }
+    if (exit && !heard) {
+      int unread_bytes = 0;
+      ioctl(input_.get(), FIONREAD, &unread_bytes);
+      stop(0);
+      // A program that ends after each answer was on its way out, and never saw this request.
+      return !fresh && unread_bytes > 0 ? ask(line, expected_seconds)
+                                        : death(*exit, kills, out_of_memory_kills());
+    }
+    if (now_seconds() - asked_at > timeout_seconds) {
+      stop(0);
+      return Failure{
+          .kind = Failure::Kind::kHang,
+          .message = fmt::format("it gave no answer within {:.0f} s (see --probe-timeout)",
+                                 timeout_seconds)};
+    }
+  }
+}
+
+}  // namespace feedrate

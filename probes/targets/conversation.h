@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/system/descriptor.h"
+#include "loader/system/process.h"
+#include "probes/records/measurement.h"
+#include "probes/targets/patience.h"
+
+namespace feedrate {
+
+/// Receives a program's output that is not an answer.
+using Log = std::function<void(std::string_view)>;
+
+/// Asks a program for measurements, a JSON line each way. The program is started when it is first
+/// needed, and again after it dies, hangs or runs out of memory. Not thread-safe.
+class Conversation {
+ public:
+  struct Options {
+    std::vector<std::string> arguments;
+    /// Beyond the standard three.
+    std::map<int, int> descriptors;
+    Log log;
+    Patience patience;
+    /// Start afresh after an out-of-memory answer, which may have left memory in pieces.
+    bool restart_after_out_of_memory = false;
+  };
+
+  explicit Conversation(Options options) : options_(std::move(options)) {}
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation();
+
+  /// Throws Interrupted.
+  Outcome ask(const std::string& line, double expected_seconds);
+
+  /// The last line that the program wrote to its standard error during ask().
+  const std::string& last_words() const { return last_words_; }
+
+ private:
+  void start();
+  void skip_output();
+  void stop(double grace_seconds);
+  bool listen(double seconds);
+  std::optional<Outcome> take_answer();
+
+  Options options_;
+  Descriptor input_;
+  Descriptor output_;
+  Descriptor errors_;
+  std::unique_ptr<Process> process_;
+  std::string unread_;
+  std::string last_words_;
+};
+
+}  // namespace feedrate

@@ -1,0 +1,102 @@
+#include "probes/targets/loader_target.h"
+
+#include <fmt/format.h>
+#include <jconfig.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "loader/options_json.h"
+#include "loader/pipeline.h"
+#include "loader/transform/transforms_json.h"
+#include "probes/machine/cgroup.h"
+#include "probes/records/json.h"
+
+namespace feedrate {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+
+std::string describe(const Job& job, Size size) {
+  const auto& [model, step_ms] = job.step;
+  const std::string step = step_ms ? fmt::format("a step of {} ms", *step_ms) : "the loader alone";
+  const auto preset = preset_of(job.loader.transforms);
+  return fmt::format("{}, {}{} x {} {} on {}, {}", job.loader.data.string(),
+                     preset ? preset->name + ' ' : "", size.width, size.height,
+                     Json(job.loader.output.dtype).get<std::string>(), job.loader.output.device,
+                     model.value_or(step));
+}
+
+}  // namespace
+
+// A fifth of the free memory is left for what the prediction misses, and for the page cache.
+LoaderTarget::LoaderTarget(const Job& job, std::shared_ptr<const SampleIndex> index,
+                           DataSurvey survey, Log log, Patience patience)
+    : job_(job),
+      index_(std::move(index)),
+      survey_(std::move(survey)),
+      allowed_bytes_(0.8 * Cgroup().available_memory_bytes()),
+      job_text_(SharedMemory::holding("feedrate-job", to_line(job))),
+      conversation_({.arguments = {companion_program("feedrate-probe"), std::to_string(getpid())},
+                     .descriptors = {{kProbeIndexFd, index_->memory().descriptor()},
+                                     {kProbeJobFd, job_text_.descriptor()}},
+                     .log = std::move(log),
+                     .patience = patience,
+                     .restart_after_out_of_memory = true}) {}
+
+// Without a limit the probe runs to its end; the loader has a timeout of its own for each sample.
+Outcome LoaderTarget::probe(const Request& request) {
+  Outcome outcome = conversation_.ask(
+      to_line(request), request.limit_seconds.value_or(std::numeric_limits<double>::infinity()));
+  auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr && failure->kind == Failure::Kind::kCrash &&
+      !conversation_.last_words().empty()) {
+    failure->message += ": " + conversation_.last_words();
+  }
+  return outcome;
+}
+
+double LoaderTarget::predicted_bytes(const Settings& settings) const {
+  const Output& output = job_.loader.output;
+  const double probe_bytes = (output.on_cpu() ? 150 : 1000) * kMebibyte;
+  const std::size_t sample_bytes = survey_.output_size.pixels() * kChannels *
+                                   (output.on_cpu() ? element_bytes(output.dtype) : 1);
+  const auto ring_bytes = static_cast<double>(shared_bytes(settings, index_->size(), sample_bytes));
+  // Each worker has page tables for the whole ring, 8 bytes a page.
+  const double worker_bytes = 2 * kMebibyte + survey_.worker_bytes + ring_bytes / 512;
+  return probe_bytes + ring_bytes + std::max(settings.workers, 1) * worker_bytes;
+}
+
+bool LoaderTarget::fits(const Config& config) const {
+  return predicted_bytes(to_settings(config)) <= allowed_bytes_;
+}
+
+std::string resolve_device(const std::string& name, const Machine& machine) {
+  const std::string device = name != "auto" ? name : machine.gpus.empty() ? "cpu" : "cuda";
+  if (device.starts_with("cuda") && !FEEDRATE_TORCH_HAS_CUDA) {
+    throw std::invalid_argument(
+        fmt::format("{}feedrate was built against a torch without CUDA; build it against one with "
+                    "CUDA (see docs/setup.md), or give --device cpu",
+                    machine.gpus.empty() ? "" : "this machine has a GPU, but "));
+  }
+  return device;
+}
+
+Workload loader_workload(const Job& job, const SampleIndex& index, const DataSurvey& survey,
+                         bool warm) {
+  Json details = job;
+  details["data"] = {{"fingerprint", survey.fingerprint},
+                     {"storage", survey.storage},
+                     {"cache", warm ? "warm" : "cold"}};
+  details["versions"] = {{"feedrate", FEEDRATE_VERSION},
+                         {"torch", FEEDRATE_TORCH_VERSION},
+                         {"libjpeg-turbo", LIBJPEG_TURBO_VERSION_NUMBER}};
+  return {.fingerprint = fingerprint_of(details),
+          .target = "builtin",
+          .name = describe(job, survey.output_size),
+          .subject = job.loader.data,
+          .epoch_samples = index.size(),
+          .details = to_line(details)};
+}
+
+}  // namespace feedrate

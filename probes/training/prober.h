@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "loader/source/sample_index.h"
+#include "probes/machine/gpus.h"
+#include "probes/machine/usage.h"
+#include "probes/records/target.h"
+#include "probes/training/step.h"
+#include "probes/training/warm_ring.h"
+
+namespace feedrate {
+
+/// Times the built-in loader in this process. Each probe gets a new loader, and reads on from
+/// where the last one stopped.
+class Prober final : public Target {
+ public:
+  /// `seed` picks where in the data the first probe starts.
+  Prober(Job job, std::shared_ptr<const SampleIndex> index, std::uint64_t seed);
+
+  Outcome probe(const Request& request) override;
+
+ private:
+  Measurement measure(const Request& request);
+  Measurement run_loader(const Request& request, bool with_step);
+
+  Job job_;
+  std::shared_ptr<const SampleIndex> index_;
+  double cores_;
+  std::optional<Step> step_;
+  WarmRing ring_;
+  double fastest_bytes_per_second_ = 0;
+  UsageWatch watch_;
+  Gpus gpus_;
+  std::uint64_t epoch_;
+  std::uint64_t samples_read_ = 0;  // in that epoch
+};
+
+}  // namespace feedrate

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "loader/device/batch.h"
+#include "probes/training/trainer.h"
+#include "probes/workload/job.h"
+
+namespace feedrate {
+
+/// What a step takes when nothing else runs.
+struct StepCost {
+  double seconds = 0;
+  /// Of the host, beyond what was held before.
+  double memory_bytes = 0;
+};
+
+/// What consumes a probe's batches: a model, a sleep or nothing.
+class Step {
+ public:
+  Step(const Job& job, Size image_size, std::int64_t classes);
+
+  void run(const Batch& batch);
+
+  /// Runs a model at this batch size, once for all calls. A step that would outlast
+  /// `allowed_seconds` is scaled up from a smaller batch. Throws std::bad_alloc before a step that
+  /// would not fit in the host's memory.
+  StepCost cost(std::int64_t batch_size, double allowed_seconds);
+
+  /// Whether a step's time follows the samples in it.
+  bool is_model() const { return trainer_.has_value(); }
+  /// Whether it competes with the workers for cores.
+  bool uses_cpu() const { return is_model() && device_.is_cpu(); }
+
+  Batch made_up_batch(std::int64_t batch_size) const;
+
+ private:
+  StepCost time_once(std::int64_t batch_size);
+
+  c10::Device device_;
+  Size image_size_;
+  Output output_;
+  double sleep_seconds_;
+  std::optional<Trainer> trainer_;
+  std::map<std::int64_t, StepCost> costs_;
+};
+
+}  // namespace feedrate
