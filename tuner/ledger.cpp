@@ -1,0 +1,63 @@
+#include "tuner/ledger.h"
+
+#include <algorithm>
+
+namespace feedrate {
+namespace {
+
+constexpr double kDeviceHeadroom = 0.1;
+
+}  // namespace
+
+Ledger::Ledger(Target& target, Study& study, const Hooks& hooks)
+    : target_(target), study_(study), hooks_(hooks), start_(hooks.clock() - study.spent_seconds) {}
+
+// Many short probes teach the model more than a few long ones, until start-up costs dominate.
+double Ledger::probe_seconds() const { return std::clamp(study_.budget_seconds / 75, 0.25, 5.0); }
+
+double Ledger::left_seconds() const { return study_.budget_seconds - spent_seconds(); }
+
+double Ledger::cost_seconds(const Config& config) const {
+  std::vector<double> all;
+  std::vector<double> same;
+  for (const auto& [tried, seconds] : costs_) {
+    all.push_back(seconds);
+    if (tried == config) {
+      same.push_back(seconds);
+    }
+  }
+  return all.empty() ? probe_seconds() : median(same.empty() ? all : same);
+}
+
+Outcome Ledger::run(Trial::Phase phase, const Config& config, std::optional<double> give_up_below) {
+  const double before = spent_seconds();
+  Outcome outcome =
+      target_.probe({.params = config,
+                     .seconds = probe_seconds(),
+                     .limit_seconds = std::max(study_.budget_seconds / 15, 3 * probe_seconds()),
+                     .give_up_below = give_up_below,
+                     .replay = phase == Trial::Phase::kCeiling});
+  const auto* measurement = std::get_if<Measurement>(&outcome);
+  const double reported = measurement != nullptr ? measurement->seconds
+                                                 : std::get<Failure>(outcome).seconds.value_or(0);
+  start_ -= std::max(0.0, reported - (spent_seconds() - before));
+  study_.spent_seconds = spent_seconds();
+  // The first trial also starts the target.
+  if (measurement != nullptr && phase != Trial::Phase::kCeiling) {
+    costs_.emplace_back(config, study_.trials.empty() ? reported : study_.spent_seconds - before);
+  }
+  if (measurement != nullptr && is_searched(study_.space, kBatchSize) &&
+      measurement->usage.device_free_fraction.value_or(1) < kDeviceHeadroom) {
+    outcome = Failure{
+        .kind = Failure::Kind::kOutOfDeviceMemory,
+        .message = "it leaves under 10% of the GPU's memory free, which a long job may need"};
+  }
+  study_.trials.push_back({.phase = phase,
+                           .config = config,
+                           .outcome = outcome,
+                           .spent_seconds = study_.spent_seconds});
+  hooks_.on_trial(study_);
+  return outcome;
+}
+
+}  // namespace feedrate

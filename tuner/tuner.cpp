@@ -1,0 +1,207 @@
+#include "tuner/tuner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tuner/confirmation.h"
+#include "tuner/diagnosis.h"
+#include "tuner/landscape.h"
+#include "tuner/search.h"
+
+namespace feedrate {
+namespace {
+
+constexpr std::size_t kMostSearchTrials = 200;
+constexpr std::size_t kMostFailuresAtFirst = 8;
+constexpr int kMostCheaperTries = 6;
+/// A probe that is expected to gain less than this fraction is not worth its time.
+constexpr double kLeastWorth = 0.0001;
+constexpr int kCeilingProbes = 3;
+
+class Tuner {
+ public:
+  Tuner(Target& target, Study& study, const Hooks& hooks, std::uint64_t seed)
+      : target_(target),
+        study_(study),
+        ledger_(target, study, hooks),
+        grid_(study.space),
+        search_(
+            grid_, [this](Point point) { return target_.fits(grid_.config(point)); },
+            grid_.nearest(study.baseline, usual_point(grid_.nearest({{kBatchSize, 64.0}}))), seed) {
+  }
+
+  void run(const Study* similar) {
+    if (similar != nullptr && search_.start_from(*similar)) {
+      study_.warm_start = similar->id;
+    }
+    const std::string stopped = explore();
+    try_cheaper();
+    while (!study_.result && !search_.proven().empty()) {
+      study_.result = conclude(search_.cheapest_tie(search_.proven()).value());
+    }
+    study_.status = study_.result ? Study::Status::kFinished : Study::Status::kFailed;
+    if (study_.result) {
+      study_.result->stopped = stopped;
+    }
+  }
+
+ private:
+  // What someone would pick without measuring. A gain over zero workers would flatter.
+  Point usual_point(Point from) const {
+    return grid_.nearest(
+        {{kWorkers, std::ceil(study_.machine.usable_cores)}, {kPrefetch, 2.0}, {kPinMemory, true}},
+        from);
+  }
+
+  // It has the winner's batch size, so that the gain is the loader's and not the batch's.
+  Config baseline_for(Point winner) const {
+    const auto batch = grid_.axis(kBatchSize);
+    Point point = grid_.canonical(
+        usual_point(batch ? grid_.with(0, *batch, grid_.index(winner, *batch)) : 0));
+    if (study_.baseline.empty() && !target_.fits(grid_.config(point))) {
+      point = winner;
+    }
+    Config config = study_.baseline;
+    config.merge(grid_.config(point));
+    return config;
+  }
+
+  double confirmation_seconds() const {
+    return std::clamp(6 * ledger_.cost_seconds(), 0.3 * study_.budget_seconds,
+                      0.5 * study_.budget_seconds);
+  }
+
+  bool has_time_for(double trials) const {
+    return ledger_.left_seconds() - confirmation_seconds() >= trials * ledger_.cost_seconds();
+  }
+
+  void probe(Point point) {
+    const auto leaders = search_.beliefs(search_.proven());
+    std::optional<double> clear_loss;
+    if (!leaders.empty()) {
+      clear_loss =
+          0.85 * std::ranges::max(leaders, {}, &Belief::samples_per_second).samples_per_second;
+    }
+    search_.tell(point, ledger_.run(Trial::Phase::kSearch, grid_.config(point), clear_loss));
+  }
+
+  // The model is surest of itself before it has looked around.
+  std::size_t least_trials() {
+    const double bits = std::log2(static_cast<double>(grid_.size()));
+    return static_cast<std::size_t>(bits * (search_.familiar() ? 1 : 2.5));
+  }
+
+  std::string explore() {
+    for (int idle = 0; study_.trials.size() < kMostSearchTrials;) {
+      const bool nothing_ran = search_.proven().empty();
+      if (nothing_ran
+              ? study_.trials.size() >= kMostFailuresAtFirst ||
+                    (ledger_.left_seconds() <= 0 && study_.trials.size() > 1)
+              : !has_time_for(std::min(4.0, 1 + static_cast<double>(study_.trials.size()) / 8))) {
+        break;
+      }
+      const auto next = search_.suggest(ledger_.probe_seconds());
+      if (!next || (!nothing_ran && search_.candidates() <= 1)) {
+        return "exhausted";
+      }
+      idle = next->worth && next->worth < (search_.familiar() ? 3 : 1) * kLeastWorth ? idle + 1 : 0;
+      if (idle >= 3 && study_.trials.size() >= least_trials()) {
+        return "converged";
+      }
+      probe(next->point);
+    }
+    return "budget";
+  }
+
+  // The search seeks speed alone. What it takes for a cheaper tie is tried before it is trusted.
+  void try_cheaper() {
+    for (int tries = 0; tries < kMostCheaperTries && has_time_for(1) && search_.candidates() > 1;
+         ++tries) {
+      if (const auto cheapest = search_.cheapest_tie()) {
+        probe(*cheapest);
+      }
+    }
+  }
+
+  void tell(const Contender& contender) {
+    if (const auto point = grid_.find(contender.config)) {
+      for (const Measurement& measurement : contender.measurements) {
+        search_.tell(*point, measurement);
+      }
+      if (contender.failure) {
+        search_.tell(*point, *contender.failure);
+      }
+    }
+  }
+
+  Contender measured(const Config& config, Trial::Phase phase, int probes) {
+    Contender contender{.config = config};
+    for (int i = 0; i < probes && !contender.failure; ++i) {
+      contender.probe(ledger_, phase);
+    }
+    return contender;
+  }
+
+  std::optional<Result> conclude(Point point) {
+    Contender winner{.config = grid_.config(point)};
+    Contender baseline{.config = baseline_for(point)};
+    if (!target_.fits(baseline.config)) {
+      baseline.failure = {.kind = Failure::Kind::kOutOfMemory,
+                          .message = "it would not fit in memory"};
+    }
+    const Point alone = grid_.canonical(grid_.nearest({{kWorkers, 0.0}}, point));
+    const bool show_zero =
+        grid_.knobs(alone).workers == 0 && search_.allowed(alone) && ledger_.left_seconds() > 0;
+    const double extras = (show_zero ? 1 : 0) + (target_.can_replay() ? kCeilingProbes : 0);
+    confirm(
+        ledger_, winner, baseline,
+        std::min(confirmation_seconds(), ledger_.left_seconds() - extras * ledger_.cost_seconds()));
+    tell(winner);
+    if (baseline.config != winner.config) {
+      tell(baseline);
+    }
+    // One crash may be bad luck: then the same settings win again, and are measured again.
+    if (winner.failure) {
+      return std::nullopt;
+    }
+    const auto rival = grid_.find(baseline.config);
+    if (const auto gain = gain_of(winner, baseline); rival && gain && !gain->significant) {
+      point = gain_of(baseline, winner)->significant
+                  ? *rival
+                  : search_.cheapest_tie({point, *rival}).value();
+      winner = point == *rival ? baseline : winner;
+    }
+
+    Result result{.tuned = winner.figure(search_.drift()),
+                  .baseline = baseline.figure(search_.drift()),
+                  .gain = gain_of(winner, baseline),
+                  .typical = typical_of(winner.measurements)};
+    result.bottleneck = bottleneck_of(result.typical, study_.machine);
+    if (!baseline.failure) {
+      result.baseline_time = typical_of(baseline.measurements).time;
+    }
+    if (show_zero && grid_.knobs(point).workers != 0 && number_in(baseline.config, kWorkers) != 0) {
+      result.zero_workers = measured(grid_.config(alone), Trial::Phase::kConfirmation, 1).figure(0);
+    }
+    if (target_.can_replay()) {
+      result.ceiling = measured(winner.config, Trial::Phase::kCeiling, kCeilingProbes).figure(0);
+    }
+    result.landscape = landscape_of(search_, grid_, point);
+    return result;
+  }
+
+  Target& target_;
+  Study& study_;
+  Ledger ledger_;
+  Grid grid_;
+  Search search_;
+};
+
+}  // namespace
+
+void tune(Target& target, Study& study, const Hooks& hooks, std::uint64_t seed,
+          const Study* similar) {
+  Tuner(target, study, hooks, seed).run(similar);
+}
+
+}  // namespace feedrate
