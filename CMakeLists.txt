@@ -29,8 +29,18 @@ function(feedrate_library name)
 endfunction()
 
 add_subdirectory(loader)
+add_subdirectory(probes)
+add_subdirectory(tuner)
+
+# Nothing below is on a hot path, and it compiles sooner this way.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+add_subdirectory(store)
+add_subdirectory(reports)
+add_subdirectory(service)
+add_subdirectory(cli)
 
 if(FEEDRATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

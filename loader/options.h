@@ -33,6 +33,10 @@ struct Sampling {
 
 enum class DataType : std::uint8_t { kFloat32, kFloat16, kBFloat16, kUInt8 };
 
+constexpr std::size_t element_bytes(DataType type) {
+  return type == DataType::kFloat32 ? 4 : type == DataType::kUInt8 ? 1 : 2;
+}
+
 struct Output {
   DataType dtype = DataType::kFloat32;
   bool channels_last = false;

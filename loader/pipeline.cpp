@@ -39,7 +39,8 @@ std::uint64_t shared_bytes(const Settings& settings, SampleId samples, std::size
          (sample_bytes + kTaskBytes);
 }
 
-Pipeline::Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe)
+Pipeline::Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe,
+                   const RingAllocator& allocate)
     : index_(std::move(index)),
       options_(recipe.options),
       sample_bytes_(recipe.format.bytes(recipe.size)),
@@ -47,7 +48,7 @@ Pipeline::Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe)
       owner_(getpid()),
       order_(index_->size(), options_.settings.batch_size, options_.sampling),
       ring_(depth_of(options_.settings) + kLentSlots,
-            largest_batch(options_.settings, index_->size()) * sample_bytes_),
+            largest_batch(options_.settings, index_->size()) * sample_bytes_, allocate),
       queue_(depth_ * largest_batch(options_.settings, index_->size()),
              std::max(options_.settings.workers, 1)) {
   if (options_.settings.workers == 0) {

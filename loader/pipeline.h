@@ -25,7 +25,8 @@ struct HostBatch {
 class Pipeline {
  public:
   /// Starts the workers. They begin to load at the first call that needs a batch.
-  Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe);
+  Pipeline(std::shared_ptr<const SampleIndex> index, Recipe recipe,
+           const RingAllocator& allocate = new_ring_memory);
 
   const BatchOrder& order() const { return order_; }
   /// Of the batch that next() returns.
@@ -39,6 +40,7 @@ class Pipeline {
   HostBatch next();
 
   const SharedMemory& ring() const { return ring_.memory(); }
+  std::size_t sample_bytes() const { return sample_bytes_; }
   WorkTotals totals() const { return queue_.totals(); }
   std::vector<pid_t> worker_pids() const { return pool_ ? pool_->pids() : std::vector<pid_t>{}; }
   /// The files that others have stood in for, each with the cause.

@@ -1,9 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-# Tests compile in half the time when they are not fully optimised.
-add_compile_options($<$<CONFIG:Release>:-O1>)
-
 function(feedrate_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(${name}-tests ${ARG_SOURCES})
@@ -16,7 +13,26 @@ feedrate_tests(pipeline
   SOURCES loader/class_folders_test.cpp loader/decoder_test.cpp loader/options_test.cpp
           loader/order_test.cpp loader/pipeline_test.cpp loader/simd_test.cpp loader/workers_test.cpp
   USES feedrate::pipeline)
-feedrate_tests(loader SOURCES loader/loader_test.cpp USES feedrate::loader)
+feedrate_tests(torch SOURCES loader/loader_test.cpp probes/training_test.cpp USES feedrate::training)
+feedrate_tests(store SOURCES store/store_test.cpp USES feedrate::store)
+feedrate_tests(tuner
+  SOURCES tuner/gaussian_process_test.cpp tuner/space_test.cpp tuner/tuner_test.cpp
+  USES feedrate::simulator feedrate::tuner)
+
+feedrate_tests(probes
+  SOURCES probes/machine_test.cpp probes/meter_test.cpp probes/targets_test.cpp
+  USES feedrate::probes)
+add_library(nvidia-ml SHARED probes/fake_nvml.cpp)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake-nvml)
+target_compile_definitions(probes-tests PRIVATE FAKE_NVML="$<TARGET_FILE:nvidia-ml>")
+add_dependencies(probes-tests feedrate-probe nvidia-ml)
 
 add_executable(dump-epochs tools/dump_epochs.cpp)
 target_link_libraries(dump-epochs PRIVATE feedrate::loader)
+
+feedrate_library(simulator
+  SOURCES simulator/event_node.cpp simulator/formula_node.cpp simulator/node.cpp
+  USES feedrate::study)
+target_compile_options(feedrate_simulator PRIVATE $<$<CONFIG:Release>:-O2>)
+add_executable(simulated-node simulator/node_main.cpp)
+target_link_libraries(simulated-node PRIVATE feedrate::simulator)

@@ -52,7 +52,8 @@ Loader::Loader(const LoaderOptions& options) : Loader(options, scan_aloud(option
 
 // Pixels cross to a GPU as bytes. On the CPU, workers write the final type: converting here
 // would take the training thread's time.
-Loader::Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index)
+Loader::Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index,
+               const RingAllocator& allocate)
     : index_(std::move(index)),
       device_(usable_device(validated(options).output.device)),
       image_size_(output_size(*index_, options)),
@@ -64,7 +65,7 @@ Loader::Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> 
     recipe.format.table = converter.table();
     host_type_ = converter.type();
   }
-  pipeline_ = std::make_unique<Pipeline>(index_, std::move(recipe));
+  pipeline_ = std::make_unique<Pipeline>(index_, std::move(recipe), allocate);
   if (!device_.is_cpu()) {
     uploader_ = std::make_unique<Uploader>(options, device_, pipeline_->ring());
   }

@@ -40,7 +40,8 @@ class Loader {
   /// Scans the data, and says on standard error what it left out.
   explicit Loader(const LoaderOptions& options);
   /// Over data that is scanned already.
-  Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index);
+  Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index,
+         const RingAllocator& allocate = new_ring_memory);
   Loader(Loader&&) = default;
   /// Assigning would unmap the ring while copies from it are under way.
   Loader& operator=(Loader&&) = delete;

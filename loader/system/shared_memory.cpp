@@ -23,12 +23,13 @@ Descriptor make_memfd(const char* name, std::size_t bytes) {
 SharedMemory::SharedMemory(const char* name, std::size_t bytes)
     : SharedMemory(make_memfd(name, bytes)) {}
 
-SharedMemory::SharedMemory(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
+SharedMemory::SharedMemory(Descriptor descriptor, std::size_t bytes)
+    : descriptor_(std::move(descriptor)) {
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) {
     throw_errno("open shared memory");
   }
-  const auto bytes = static_cast<std::size_t>(status.st_size);
+  bytes = std::min<std::size_t>(bytes, status.st_size);
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_.get(), 0);
   if (data == MAP_FAILED) {
     throw_errno(fmt::format("map {} bytes of shared memory", bytes));

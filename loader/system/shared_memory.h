@@ -15,8 +15,8 @@ class SharedMemory {
  public:
   /// Zero-filled; a page costs memory once it is touched.
   SharedMemory(const char* name, std::size_t bytes);
-  /// Maps memory that another process made.
-  explicit SharedMemory(Descriptor descriptor);
+  /// Maps memory that was made elsewhere, or only its first `bytes`.
+  explicit SharedMemory(Descriptor descriptor, std::size_t bytes = SIZE_MAX);
 
   static SharedMemory holding(const char* name, std::string_view text);
 

@@ -113,4 +113,20 @@ Transforms parse_transforms(const std::string& text, int size) {
   }
 }
 
+std::optional<Preset> preset_of(const Transforms& transforms) {
+  for (const Transform& transform : transforms) {
+    std::optional<Preset> guess;
+    if (const auto* random = std::get_if<RandomResizedCrop>(&transform)) {
+      guess = {.name = "train", .size = random->size.width};
+    } else if (const auto* centre = std::get_if<CenterCrop>(&transform)) {
+      guess = {.name = "eval", .size = centre->size.width};
+    }
+    if (guess &&
+        nlohmann::json(transform_preset(guess->name, guess->size)) == nlohmann::json(transforms)) {
+      return guess;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace feedrate

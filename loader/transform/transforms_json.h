@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "loader/transform/transforms.h"
 
@@ -16,5 +17,14 @@ void from_json(const nlohmann::json& json, Transform& transform);
 
 /// A preset's name, made for `size`, or a JSON list.
 Transforms parse_transforms(const std::string& text, int size);
+
+/// A preset with a size, by name.
+struct Preset {
+  std::string name;
+  int size;
+};
+
+/// The preset that `transforms` equal, if "train" or "eval" does at some size.
+std::optional<Preset> preset_of(const Transforms& transforms);
 
 }  // namespace feedrate

@@ -13,9 +13,9 @@ constexpr std::size_t kPageBytes = 4096;
 }  // namespace
 
 struct Ring::State {
-  State(int slots, std::size_t bytes)
+  State(int slots, std::size_t bytes, const RingAllocator& allocate)
       : slot_bytes((bytes + kPageBytes - 1) / kPageBytes * kPageBytes),
-        memory("feedrate-ring", slots * slot_bytes),
+        memory(allocate(slots * slot_bytes)),
         taken(slots) {}
 
   std::size_t slot_bytes;
@@ -23,8 +23,10 @@ struct Ring::State {
   std::vector<std::atomic<bool>> taken;
 };
 
-Ring::Ring(int slots, std::size_t slot_bytes)
-    : state_(std::make_shared<State>(slots, slot_bytes)) {}
+SharedMemory new_ring_memory(std::size_t bytes) { return {"feedrate-ring", bytes}; }
+
+Ring::Ring(int slots, std::size_t slot_bytes, const RingAllocator& allocate)
+    : state_(std::make_shared<State>(slots, slot_bytes, allocate)) {}
 
 std::shared_ptr<std::uint8_t> Ring::take() {
   for (std::size_t slot = 0; slot < state_->taken.size(); ++slot) {

@@ -27,6 +27,15 @@ class WrongSize : public std::invalid_argument {
                                           expected.height)) {}
 };
 
+// Each worker faults once on each page of the ring. A read maps 16 pages at a time and a write
+// only one, so reading first makes that eight times cheaper.
+void map_pages(const volatile std::uint8_t* data, std::size_t bytes) {
+  constexpr std::size_t kFaultAroundBytes = 65536;
+  for (std::size_t at = 0; at < bytes + kFaultAroundBytes; at += kFaultAroundBytes) {
+    [[maybe_unused]] const std::uint8_t level = data[std::min(at, bytes - 1)];
+  }
+}
+
 bool fixes_size(const Transform& transform) {
   const auto* resize = std::get_if<Resize>(&transform);
   return (resize != nullptr && std::holds_alternative<Size>(resize->size)) ||
@@ -61,6 +70,7 @@ void SampleLoader::load(SampleId sample, std::uint64_t epoch, std::uint8_t* out,
   painter_.decode(plan, decoder_, header.max_shrink);
   work.decode_seconds += lap();
 
+  map_pages(out, recipe_.format.bytes(recipe_.size));
   painter_.paint(plan, out);
   work.transform_seconds += lap();
 }

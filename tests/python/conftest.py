@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from running import write_photos
 
 
 @pytest.fixture(autouse=True)
@@ -17,3 +18,8 @@ def outside_data():
     if "FEEDRATE_TEST_DATA" not in os.environ:
         pytest.skip("FEEDRATE_TEST_DATA is not set")
     return Path(os.environ["FEEDRATE_TEST_DATA"])
+
+
+@pytest.fixture
+def photos(tmp_path):
+    return write_photos(tmp_path / "photos")

@@ -1,0 +1,240 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <regex>
+
+#include "probes/records/config.h"
+#include "reports/units.h"
+#include "service/paths.h"
+
+namespace feedrate {
+namespace {
+
+// CLI11's own range check lets NaN through, and prints its bounds at full length.
+CLI::Validator between(double low, double high) {
+  return {[=](const std::string& text) {
+            char* end = nullptr;
+            const double value = std::strtod(text.c_str(), &end);
+            const bool fine = !text.empty() && *end == '\0' && value >= low && value <= high;
+            return fine ? ""
+                        : "expected a number from " + amount_text(low) + " to " +
+                              amount_text(high) + ", not '" + text + "'";
+          },
+          ""};
+}
+
+void add_duration(CLI::App& app, const char* name, std::optional<double>& seconds, double least,
+                  const char* help) {
+  const std::map<std::string, double> units{{"ms", 0.001}, {"s", 1},    {"sec", 1},
+                                            {"m", 60},     {"min", 60}, {"h", 3600}};
+  app.add_option(name, seconds, help)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->check(between(least, 30 * 86400))
+      ->type_name("TIME");
+}
+
+void add_settings(CLI::App& app, SettingFlags& settings, bool ranges) {
+  const auto add = [&](const char* flag, const char* name, const std::string& help,
+                       const char* searched, const char* fixed) {
+    app.add_option(flag, settings[name], help + " [" + (ranges ? searched : fixed) + "]")
+        ->type_name(ranges ? "VALUES" : "VALUE")
+        ->group(ranges ? "Settings (one value, a list such as 2,4,8, or a range such as 0..16)"
+                       : "Settings");
+  };
+  add("--workers", kWorkers, "Worker processes", "0 to four a core", "one a core");
+  add("--batch-size", kBatchSize, "Samples a batch", "16..512, doubling", "64");
+  add("--prefetch", kPrefetch, "Batches in flight, in total", "1..16", "2");
+  add("--pin-memory", kPinMemory, "Page-lock batches for the GPU", "false,true", "false");
+}
+
+void add_workload(CLI::App& command, WorkloadFlags& flags) {
+  command.add_option("DATA", flags.data, "A folder that holds one folder of images a class");
+  command.add_flag("--demo", flags.demo, "Use generated photos")->excludes("DATA");
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->group("Workload");
+  };
+  const auto flag = [&](const char* name, bool& value, const char* help) {
+    command.add_flag(name, value, help)->group("Workload");
+  };
+  add("--transform", flags.transform, "NAME",
+      "train, eval, none, or a JSON list of transforms [train]");
+  add("--size", flags.size, "N", "The side of the images that train and eval make [224]");
+  add("--dtype", flags.dtype, "NAME", "float32, float16, bfloat16 or uint8 [float32]");
+  add("--device", flags.device, "NAME", "auto, cpu, cuda or cuda:N [auto]");
+  add("--model", flags.model, "NAME", "Train resnet18, resnet50 or small on the batches");
+  add("--step-ms", flags.step_ms, "MS", "Or sleep this long a batch, as a wait for a GPU does")
+      ->excludes("--model");
+  add("--classes", flags.classes, "A,B", "The class folders to read, in label order [all, sorted]")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add("--seed", flags.seed, "N", "Of the order and the augmentations [0]")->check(between(0, 1e19));
+  flag("--channels-last", flags.channels_last, "Lay tensors out as NHWC");
+  flag("--no-shuffle", flags.no_shuffle, "Keep the files' order");
+  flag("--drop-last", flags.drop_last, "Drop each epoch's partial batch");
+  flag("--apply-exif", flags.apply_exif, "Turn images as their EXIF orientation says");
+  flag("--skip-bad-files", flags.skip_bad_files, "Let another sample stand in for a bad file");
+  add("--max-pixels", flags.max_pixels, "N", "Refuse larger images [178956970]")
+      ->check(between(1, 1e12));
+  add("--sample-timeout", flags.sample_timeout, "SECONDS",
+      "Replace a worker that spends this long on a sample [60]")
+      ->check(between(0.01, 1e6));
+}
+
+void add_tune(CLI::App& app, Arguments& arguments) {
+  TuneFlags& flags = arguments.tune;
+  CLI::App& tune = *app.add_subcommand("tune", "Find the loader settings for a long job");
+  add_workload(tune, arguments.workload);
+  add_settings(tune, arguments.settings, true);
+  add_duration(tune, "--budget", flags.budget, 1,
+               "How long to take at most, such as 30s or 2m [60s]");
+  tune.add_option("-o,--output", flags.output, "Write the config here [feedrate.json]")
+      ->type_name("FILE");
+  tune.add_option("--report", flags.report, "Write an HTML report here")->type_name("FILE");
+  tune.add_flag("--force", flags.force, "Tune even if an answer is stored");
+  tune.add_option("--baseline", flags.baseline,
+                  "The settings in use today, such as workers=4,prefetch=2")
+      ->type_name("SETTINGS");
+  tune.add_option("--job-epochs", flags.job_epochs,
+                  "The long job's length, to state the time saved")
+      ->type_name("N")
+      ->check(between(0.001, 1e9));
+  add_duration(tune, "--probe-timeout", flags.probe_timeout, 0.1,
+               "Call a probe hung after this long [learnt from the probes]");
+  tune.add_option("--log", flags.log, "Keep the target's other output here")->type_name("FILE");
+
+  const char* group = "Your own program as the target";
+  CLI::Option* command = tune.add_option("--command", flags.command,
+                                         "A shell command that answers probes in JSON lines")
+                             ->type_name("CMD")
+                             ->group(group);
+  tune.add_option("--param", flags.params, "A setting to search, such as workers=0..16")
+      ->type_name("NAME=VALUES")
+      ->group(group);
+  tune.add_option("--epoch-samples", flags.epoch_samples, "Samples an epoch, for --job-epochs")
+      ->type_name("N")
+      ->check(between(1, 1e15))
+      ->group(group);
+  tune.callback([&tune, command] {
+    for (const CLI::Option* option : tune.get_options()) {
+      const bool builtin = option->get_group() == "Workload" || option->get_positional() ||
+                           option->check_lname("demo");
+      if (!option->empty() && builtin && !command->empty()) {
+        throw CLI::ExcludesError("--command", option->get_name());
+      }
+      if (!option->empty() && option->get_group() == command->get_group() && command->empty()) {
+        throw CLI::RequiresError(option->get_name(), "--command");
+      }
+    }
+  });
+}
+
+void add_measure(CLI::App& app, Arguments& arguments) {
+  CLI::App& measure =
+      *app.add_subcommand("measure", "Time one setting, in a short probe or a long run");
+  add_workload(measure, arguments.workload);
+  add_settings(measure, arguments.settings, false);
+  measure
+      .add_option("--config", arguments.measure.config, "Run this config; other flags override it")
+      ->type_name("FILE");
+  add_duration(measure, "--seconds", arguments.measure.seconds, 0.01,
+               "Measure this long, after warming up [1]");
+  measure
+      .add_option("--epochs", arguments.measure.epochs, "Or run whole epochs, start-up included")
+      ->type_name("N")
+      ->check(between(1, 1e6))
+      ->excludes("--seconds");
+}
+
+void add_queries(CLI::App& app, Arguments& arguments) {
+  QueryFlags& flags = arguments.query;
+  CLI::App& best =
+      *app.add_subcommand("best", "Show the newest stored answer that matches the flags given");
+  add_workload(best, arguments.workload);
+  add_settings(best, arguments.settings, false);
+  for (CLI::Option* option : best.get_options()) {
+    option->description(
+        std::regex_replace(option->get_description(), std::regex(R"( \[.*\]$)"), ""));
+  }
+  best.add_option("--machine", flags.machine, "A fingerprint or a host name [this machine]")
+      ->type_name("ID|HOST");
+  best.add_option("--format", flags.format, "How to print it [text]")
+      ->check(CLI::IsMember({"text", "json", "env", "python"}));
+
+  app.add_subcommand("machines", "List the machines that have studies");
+
+  CLI::App& history = *app.add_subcommand("history", "List the stored studies, newest first");
+  history.add_option("DATA", arguments.workload.data, "Only those of this data");
+  history.add_option("--machine", flags.machine, "Only those of this fingerprint or host")
+      ->type_name("ID|HOST");
+  history.add_option("--limit", flags.limit, "At most this many")
+      ->type_name("N")
+      ->check(between(1, 1e9));
+
+  CLI::App& report = *app.add_subcommand("report", "Write a stored study as one HTML file");
+  report.add_option("STUDY", flags.study, "Its number in `feedrate history` [the newest]");
+  report.add_option("-o,--output", flags.output, "The file to write")
+      ->type_name("FILE")
+      ->required();
+}
+
+std::string retyped(const std::vector<std::string>& words) {
+  std::string line = "feedrate";
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool secret = i > 0 && words[i - 1] == "--command";
+    line += ' ' + (secret                               ? "..."
+                   : words[i].starts_with("--command=") ? "--command=..."
+                                                        : shell_word(words[i]));
+  }
+  return line;
+}
+
+// --pin-memory also stands alone, and must not then take DATA for its value.
+void complete_pin_memory(std::vector<std::string>& words) {
+  const std::regex value("(,?(true|false|yes|no|on|off|0|1))+", std::regex::icase);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--pin-memory" && (i + 1 == words.size() || words[i + 1].size() > 64 ||
+                                       !std::regex_match(words[i + 1], value))) {
+      words[i] += "=true";
+    }
+  }
+}
+
+}  // namespace
+
+std::variant<Arguments, ExitCode> parse_arguments(std::vector<std::string> words) {
+  Arguments arguments{.db = default_store_path(), .command_line = retyped(words)};
+  CLI::App app("Finds the data loader settings that keep a GPU fed.", "feedrate");
+  app.set_version_flag("--version", "feedrate " FEEDRATE_VERSION);
+  app.footer(
+      "Exit status: 0 done, 1 failed, 2 wrong usage or input, 3 nothing stored, 130 or 143 "
+      "interrupted.");
+  app.require_subcommand(0, 1);
+  add_tune(app, arguments);
+  add_measure(app, arguments);
+  add_queries(app, arguments);
+  auto commands = app.get_subcommands({});
+  commands.push_back(&app);
+  for (CLI::App* command : commands) {
+    command->add_flag("--json", arguments.json, "Print JSON");
+    command
+        ->add_option("--db", arguments.db,
+                     "The store [$FEEDRATE_DB, or $XDG_DATA_HOME/feedrate/store.db]")
+        ->type_name("FILE");
+  }
+  complete_pin_memory(words);
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kWrongUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kWrongUsage;
+  }
+  arguments.subcommand = app.get_subcommands().front()->get_name();
+  return arguments;
+}
+
+}  // namespace feedrate

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/flags.h"
+#include "reports/document.h"
+#include "reports/html/page.h"
+#include "reports/text.h"
+#include "reports/units.h"
+#include "reports/verdict.h"
+#include "service/command_job.h"
+#include "service/loader_job.h"
+#include "service/output_file.h"
+
+namespace feedrate {
+namespace {
+
+constexpr double kBudgetSeconds = 60;
+constexpr double kDemoBudgetSeconds = 20;
+
+Study run_tune(const Arguments& arguments) {
+  const TuneFlags& flags = arguments.tune;
+  const TuneOptions options{.space = space_of(arguments.settings, flags.params),
+                            .baseline = parse_config(flags.baseline.value_or("")),
+                            .budget_seconds = flags.budget.value_or(
+                                arguments.workload.demo ? kDemoBudgetSeconds : kBudgetSeconds),
+                            .job_epochs = flags.job_epochs,
+                            .force = flags.force,
+                            .probe_timeout_seconds = flags.probe_timeout,
+                            .store = arguments.db,
+                            .log = flags.log,
+                            .command_line = arguments.command_line};
+  const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
+  if (!flags.command && job.loader.data.empty()) {
+    throw std::invalid_argument(
+        "tune needs a data folder, --demo or --command; see `feedrate tune --help`");
+  }
+  std::vector<std::filesystem::path> outputs{flags.output};
+  for (const auto& file : {flags.report, flags.log}) {
+    if (file) {
+      outputs.emplace_back(*file);
+    }
+  }
+  check_outputs(outputs, arguments.db, job.loader.data);
+
+  const Listener listener{
+      .say = say, .on_trial = [](const Study& study) { show_progress(progress_text(study)); }};
+  return flags.command ? tune_command(*flags.command, flags.epoch_samples, options, listener)
+                       : tune_loader(job, options, listener);
+}
+
+}  // namespace
+
+ExitCode tune_subcommand(const Arguments& arguments) {
+  const Study study = run_tune(arguments);
+  // A minute of tuning is not lost to one output that fails: the others are still written.
+  bool failed = !study.result;
+  const auto attempt = [&](const auto& action) {
+    try {
+      action();
+    } catch (const std::runtime_error& error) {
+      say(error.what());
+      failed = true;
+    }
+  };
+  std::string written;
+  if (study.result) {
+    attempt([&] {
+      write_output(arguments.tune.output, config_document(study));
+      written = "wrote " + arguments.tune.output;
+    });
+  }
+  if (const auto& report = arguments.tune.report) {
+    attempt([&] {
+      write_output(*report, report_page(study));
+      written += (written.empty() ? "wrote " : " and ") + *report;
+    });
+  }
+  if (study.result) {
+    attempt([&] { print(arguments.json ? config_document(study) : result_text(study)); });
+  } else {
+    say(verdict_of(study));
+  }
+  if (!written.empty()) {
+    const bool runnable = !failed && !arguments.tune.command;
+    say(written + (runnable
+                       ? fmt::format("; check it with `feedrate measure --config {} --seconds 30`",
+                                     shell_word(arguments.tune.output))
+                       : ""));
+  }
+  return failed ? kFailed : kDone;
+}
+
+}  // namespace feedrate

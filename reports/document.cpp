@@ -1,0 +1,137 @@
+#include "reports/document.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "reports/caveats.h"
+#include "reports/units.h"
+#include "reports/verdict.h"
+#include "tuner/study_json.h"
+
+namespace feedrate {
+namespace {
+
+constexpr int kFormat = 1;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json figure_json(const Figure& figure) {
+  Json json = figure;
+  json.emplace("samples_per_second", nullptr);
+  json.emplace("interval", nullptr);
+  return json;
+}
+
+Json summary(const Study& study) {
+  Json json{{"study", or_null(study.id)}, {"status", study.status},
+            {"started", study.started},   {"machine", study.machine},
+            {"workload", study.workload}, {"spent_seconds", study.spent_seconds}};
+  if (study.result) {
+    json["config"] = study.result->tuned.config;
+    json["tuned"] = figure_json(study.result->tuned);
+    json["baseline"] = figure_json(study.result->baseline);
+    json["gain"] = or_null(study.result->gain);
+  }
+  return json;
+}
+
+std::string pretty(const Json& json) { return to_line(json, 2) + '\n'; }
+
+}  // namespace
+
+std::string config_document(const Study& study) {
+  const Result& result = study.result.value();
+  Json json = summary(study);
+  json.update({{"format", kFormat},
+               {"verdict", verdict_of(study)},
+               {"waiting_fraction", or_null(result.typical.time.waiting_fraction)},
+               {"bottleneck", or_null(result.bottleneck)},
+               {"estimate", result.typical.estimate},
+               {"time", result.typical.time},
+               {"usage", result.typical.usage},
+               {"trials", study.trials.size()},
+               {"stopped", result.stopped},
+               {"notes", caveats_of(study)}});
+  put_field(json, "advice", advice_of(study));
+  put_field(json, "cache", cache_state_of(result.typical));
+  put_field(json, "zero_workers", result.zero_workers);
+  put_field(json, "ceiling", result.ceiling);
+  put_field(json, "warm_start", study.warm_start);
+  if (!result.landscape.by_batch_size.empty()) {
+    json["by_batch_size"] = result.landscape.by_batch_size;
+  }
+  if (const auto hours = job_hours_of(study)) {
+    json["job"] = {{"epochs", *study.job_epochs},
+                   {"hours", hours->tuned},
+                   {"baseline_hours", or_null(hours->baseline)},
+                   {"hours_saved", hours->saved}};
+  }
+  // What people edit and look for comes first.
+  nlohmann::ordered_json ordered;
+  for (const char* key : {"format", "study", "config", "verdict", "tuned", "baseline"}) {
+    ordered[key] = nullptr;
+  }
+  ordered.update(nlohmann::ordered_json::parse(to_line(json)));
+  return ordered.dump(2) + '\n';
+}
+
+std::string env_document(const Config& config) {
+  std::string text;
+  for (auto [name, value] : in_order(config)) {
+    for (char& c : name) {
+      const auto byte = static_cast<unsigned char>(c);
+      c = std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
+    }
+    text += fmt::format("FEEDRATE_{}={}\n", name, shell_word(to_text(value)));
+  }
+  return text;
+}
+
+// JSON's strings and numbers are Python's too.
+std::string python_document(const Config& config) {
+  std::string text;
+  for (const auto& [name, value] : in_order(config)) {
+    const auto* flag = std::get_if<bool>(&value);
+    const std::string literal = flag == nullptr ? to_line(value) : *flag ? "True" : "False";
+    text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", to_line(name), literal);
+  }
+  return "{" + text + "}\n";
+}
+
+std::string measurement_document(const Measurement& measurement, const Config& config,
+                                 const Machine& machine) {
+  Json json = measurement;
+  json.update({{"samples_per_second", measurement.rate()},
+               {"interval", or_null(rate_of(measurement).interval())},
+               {"config", config},
+               {"waiting_fraction", or_null(measurement.time.waiting_fraction)},
+               {"notes", caveats_of(measurement, machine)}});
+  if (!measurement.estimate) {
+    json["samples"] = static_cast<std::uint64_t>(measurement.samples);
+  }
+  put_field(json, "cache", cache_state_of(measurement));
+  return pretty(json);
+}
+
+std::string history_document(const std::vector<Study>& studies) {
+  Json json = Json::array();
+  for (const Study& study : studies) {
+    json.push_back(summary(study));
+  }
+  return pretty(json);
+}
+
+std::string machines_document(const std::vector<MachineSummary>& machines) {
+  Json json = Json::array();
+  for (const auto& [machine, hosts, studies, last_started] : machines) {
+    json.emplace_back(machine).update(
+        {{"hosts", hosts}, {"studies", studies}, {"last_started", last_started}});
+  }
+  return pretty(json);
+}
+
+}  // namespace feedrate

@@ -1,0 +1,134 @@
+#include "reports/html/page.h"
+
+#include <fmt/ranges.h>
+
+#include "reports/caveats.h"
+#include "reports/document.h"
+#include "reports/html/sections.h"
+#include "reports/text.h"
+#include "reports/units.h"
+#include "reports/verdict.h"
+
+namespace feedrate {
+namespace {
+
+constexpr const char* kStyle =
+#include "page.css.inc"
+    ;
+constexpr const char* kScript =
+#include "page.js.inc"
+    ;
+
+Html section(const char* title, const Html& figures) {
+  return figures.text.empty()
+             ? Html{}
+             : html(R"(<section><h2>{}</h2><div class="grid">{}</div></section>)", title, figures);
+}
+
+Html snippet(const char* label, std::string code) {
+  code.erase(code.find_last_not_of('\n') + 1);
+  return html(
+      R"(<div class="snippet"><span>{0}</span><code>{1}</code><button aria-label="Copy: {0}">Copy</button></div>)",
+      label, code);
+}
+
+Html answer(const Study& study) {
+  Html top = html(R"(<h1 class="{}">{}</h1>)", study.result ? "" : "unfinished", verdict_of(study));
+  for (const auto& sentence : {advice_of(study), job_sentence_of(study)}) {
+    top += sentence ? html(R"(<p class="lead">{}</p>)", *sentence) : Html{};
+  }
+  if (study.result) {
+    Html tiles;
+    for (const auto& [name, value] : in_order(study.result->tuned.config)) {
+      tiles += html("<div><dt>{}</dt><dd>{}</dd></div>", name, to_text(value));
+    }
+    top += html(R"(<div class="card"><dl class="settings">{}</dl>{}{}</div>)", tiles,
+                snippet("Shell", settings_text(study)),
+                snippet("Python", python_document(study.result->tuned.config)));
+  }
+  Html notes;
+  for (const auto& caveat : caveats_of(study)) {
+    notes += html("<li>{}</li>", caveat);
+  }
+  return top += notes.text.empty() ? Html{} : html(R"(<ul class="notes">{}</ul>)", notes);
+}
+
+std::string ranges_text(const Space& space) {
+  constexpr std::size_t kListed = 8;
+  std::vector<std::string> parts;
+  for (const auto& [name, values] : space) {
+    std::vector<std::string> words;
+    words.reserve(values.size());
+    for (const Value& value : values) {
+      words.push_back(to_text(value));
+    }
+    parts.push_back(words.size() > kListed
+                        ? fmt::format("{} {} to {}", name, words.front(), words.back())
+                        : fmt::format("{} {}", name, fmt::join(words, ", ")));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+Html context(const Study& study) {
+  Html rows;
+  const auto add = [&](const char* name, const std::string& text) {
+    rows += html("<dt>{}</dt><dd>{}</dd>", name, text);
+  };
+  const Machine& machine = study.machine;
+  add("Machine", fmt::format("{} (fingerprint {})", describe(machine), machine.fingerprint));
+  add("Host",
+      machine.host + (machine.cpu_quota ? fmt::format(", with a quota of {:.2f} of {} CPUs",
+                                                      *machine.cpu_quota, machine.allowed_cpus)
+                                        : ""));
+  add("Workload",
+      fmt::format("{} (fingerprint {})", study.workload.name, study.workload.fingerprint));
+  if (study.result) {
+    const Measurement& typical = study.result->typical;
+    if (const auto cache = cache_state_of(typical)) {
+      add("Page cache", *cache);
+    }
+    if (typical.usage.device_memory_bytes) {
+      add("GPU utilisation", typical.usage.gpu_utilization
+                                 ? percent_text(*typical.usage.gpu_utilization)
+                                 : "unavailable");
+    }
+  }
+  add("Searched", ranges_text(study.space));
+  const bool early = study.result && study.result->stopped != "budget";
+  add("Time",
+      fmt::format(
+          "{} of a budget of {}{}{}", duration_text(study.spent_seconds),
+          duration_text(study.budget_seconds),
+          early ? "; more probes were not worth their time" : "",
+          study.warm_start ? fmt::format("; started from study {}", *study.warm_start) : ""));
+  rows += html("<dt>Command</dt><dd><code>{}</code></dd>", study.command_line);
+  return html(R"(<dl class="card facts wide">{}</dl>)", rows);
+}
+
+}  // namespace
+
+std::string report_page(const Study& study) {
+  const std::string name = study.id ? fmt::format("study {}", *study.id) : "study";
+  Html body = html(
+      R"(<header><p class="masthead"><b>feedrate</b><span>{} · {} · {}</span></p><p class="workload">{}</p>{}</header>)",
+      name, study.machine.host, date_text(study.started), study.workload.name, answer(study));
+  Html settings = setting_curves(study);
+  if (study.result) {
+    body += section("What it gains", speed_bars(*study.result) += time_bars(*study.result));
+    (settings += batch_map(*study.result)) += batch_size_table(*study.result);
+  }
+  body += section("How the search went", progress_chart(study) += memory_chart(study));
+  body += section("What each setting does", settings);
+  body += section("Trials", trial_table(study));
+  body += section("Machine and command", context(study));
+  return html(R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>feedrate {}: {}</title><style>{}</style></head>
+<body><main>{}</main><script>{}</script></body></html>
+)",
+              name, study.workload.name, Html{kStyle}, body, Html{kScript})
+      .text;
+}
+
+}  // namespace feedrate

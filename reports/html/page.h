@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "tuner/study.h"
+
+namespace feedrate {
+
+/// One HTML file that loads nothing else. The study need not be finished.
+std::string report_page(const Study& study);
+
+}  // namespace feedrate

@@ -1,0 +1,128 @@
+#include "service/loader_job.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <random>
+
+#include "loader/source/class_folders.h"
+#include "probes/machine/cgroup.h"
+#include "probes/machine/this_machine.h"
+#include "probes/records/json.h"
+#include "probes/targets/interrupt.h"
+#include "probes/targets/loader_target.h"
+#include "probes/workload/page_cache.h"
+#include "reports/units.h"
+#include "service/loader_space.h"
+
+namespace feedrate {
+namespace {
+
+// LibTorch and CUDA can take this long to load from a network file system.
+constexpr double kProbeStartSeconds = 120;
+
+struct OpenData {
+  std::shared_ptr<const SampleIndex> index;
+  DataSurvey survey;
+  std::vector<std::string> notes;
+};
+
+OpenData open_data(Job& job, const Machine& machine, const Listener& listener) {
+  job.loader.output.device = resolve_device(job.loader.output.device, machine);
+  validate(job);
+  Scan scan = scan_class_folders(job.loader.data, job.loader.classes);
+  job.loader.data = scan.index.root();
+  if (Json::parse(to_line(job)) != Json(job)) {
+    throw std::invalid_argument(
+        fmt::format("the path {} is not UTF-8, so no config could name it; rename it",
+                    job.loader.data.string()));
+  }
+  DataSurvey survey = survey_data(scan.index, job.loader);
+  listener.say(fmt::format("{} in {} classes, about {}", count_text(scan.index.size(), "sample"),
+                           scan.index.classes().size(), bytes_text(survey.total_bytes)));
+  return {.index = std::make_shared<SampleIndex>(std::move(scan.index)),
+          .survey = std::move(survey),
+          .notes = std::move(scan.notes)};
+}
+
+// A job lives in the cache from its second epoch on, if the data fits there.
+bool job_runs_warm(const OpenData& data, const TuneOptions& options) {
+  return data.survey.total_bytes < 0.7 * Cgroup().memory_limit_bytes() &&
+         (options.job_epochs.value_or(2) > 1 ||
+          cached_fraction(*data.index, std::random_device()()) > 0.5);
+}
+
+void check_step(const Job& job, const TuneOptions& options) {
+  const Parameter* batch_size = find_parameter(options.space, kBatchSize);
+  const auto today = options.baseline.find(kBatchSize);
+  if (job.step.step_ms &&
+      (batch_size == nullptr || batch_size->searched() ||
+       (today != options.baseline.end() && today->second != batch_size->values.front()))) {
+    throw std::invalid_argument(
+        "--step-ms is the time of a step at one batch size; give that size with --batch-size, and "
+        "no other");
+  }
+}
+
+}  // namespace
+
+Study tune_loader(Job job, const TuneOptions& options, const Listener& listener) {
+  check_step(job, options);
+  const Machine machine = this_machine();
+  OpenData data = open_data(job, machine, listener);
+  const bool warm = job_runs_warm(data, options);
+  Study study = new_study(options, machine, loader_workload(job, *data.index, data.survey, warm),
+                          loader_space(options.space, job, machine, data.index->size()));
+  check_settings(options.baseline, job, data.index->size());
+  study.notes = data.notes;
+  if (job.loader.output.on_cpu()) {
+    study.notes.emplace_back("Pinned memory was not searched: it only matters with a GPU.");
+  }
+
+  LogFile log = log_for(options, study);
+  std::optional<LoaderTarget> target;
+  const auto start = [&](Study& starting) -> Target& {
+    // Otherwise early trials would read from storage and later ones from the cache.
+    if (auto part = warm ? warm_samples(*data.index, options.budget_seconds / 10) : std::nullopt) {
+      data.index = std::make_shared<SampleIndex>(std::move(*part));
+      starting.notes.emplace_back(
+          "The data fits in memory, so the probes read a part that was cached first. A first epoch "
+          "from storage may be slower.");
+    }
+    job.loader.faults.skip_bad_files = true;
+    return target.emplace(
+        job, data.index, data.survey, [&](std::string_view text) { log.write(text); },
+        Patience(kProbeStartSeconds, options.probe_timeout_seconds));
+  };
+  return run_study(std::move(study), start, options, listener);
+}
+
+Measured measure_loader(Job job, Request request, const Listener& listener) {
+  const Machine machine = this_machine();
+  const OpenData data = open_data(job, machine, listener);
+  for (const auto& note : data.notes) {
+    listener.say(note);
+  }
+  request.params = to_config(job.loader.settings);
+  check_settings(request.params, job, data.index->size());
+  LoaderTarget target(
+      job, data.index, data.survey, [](std::string_view) {},
+      Patience(kProbeStartSeconds, std::nullopt));
+  if (!target.fits(request.params)) {
+    throw std::invalid_argument(fmt::format(
+        "{} would need about {} of memory, and {} can be spared; lower the batch size or prefetch",
+        to_text(request.params), bytes_text(target.predicted_bytes(job.loader.settings)),
+        bytes_text(target.allowed_bytes())));
+  }
+  defer_interrupts();
+  const Outcome outcome = target.probe(request);
+  if (const auto* failure = std::get_if<Failure>(&outcome)) {
+    if (failure->kind == Failure::Kind::kBadInput) {
+      throw std::invalid_argument(failure->message);
+    }
+    throw std::runtime_error("the probe failed: " + failure->message);
+  }
+  return {.measurement = std::get<Measurement>(outcome), .machine = machine};
+}
+
+}  // namespace feedrate

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "probes/workload/job.h"
+#include "service/run_study.h"
+
+// Jobs on the built-in loader. A device of "auto" is resolved here. Wrong input throws
+// std::invalid_argument before the first probe.
+namespace feedrate {
+
+/// The study ends finished or failed.
+Study tune_loader(Job job, const TuneOptions& options, const Listener& listener);
+
+struct Measured {
+  Measurement measurement;
+  Machine machine;
+};
+
+/// Runs the job with its own settings. A failure is thrown.
+Measured measure_loader(Job job, Request request, const Listener& listener);
+
+}  // namespace feedrate

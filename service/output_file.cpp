@@ -1,0 +1,89 @@
+#include "service/output_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <set>
+#include <stdexcept>
+
+#include "loader/system/descriptor.h"
+
+namespace feedrate {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const fs::path& path) {
+  std::error_code unreachable;
+  const fs::path real = fs::weakly_canonical(fs::absolute(path), unreachable);
+  return unreachable ? path : real;
+}
+
+// Devices, pipes and /dev/stdout cannot be replaced, only written to.
+bool is_stream(const fs::path& file) {
+  std::error_code missing;
+  return fs::is_other(file, missing) || file.parent_path() == "/dev" ||
+         file.parent_path() == "/dev/fd";
+}
+
+}  // namespace
+
+void check_outputs(const std::vector<fs::path>& files, const fs::path& store,
+                   const fs::path& data) {
+  std::set<fs::path> taken{resolved(store)};
+  for (const fs::path& file : files) {
+    const auto refuse = [&](const std::string& why) {
+      throw std::invalid_argument(
+          fmt::format("cannot write '{}': {}; name another file", file.string(), why));
+    };
+    if (is_stream(file)) {
+      continue;
+    }
+    if (std::error_code missing; !file.has_filename() || fs::is_directory(file, missing)) {
+      refuse("it is a folder");
+    }
+    const fs::path real = resolved(file);
+    if (access((real.parent_path() / "").c_str(), W_OK) != 0) {
+      refuse(fmt::format("its folder {} cannot be written to ({})", real.parent_path().string(),
+                         strerror(errno)));
+    }
+    if (access(real.c_str(), W_OK) != 0 && errno != ENOENT) {
+      refuse(strerror(errno));
+    }
+    if (!taken.insert(real).second) {
+      refuse("it is also the store or another output");
+    }
+    if (!data.empty() && *real.lexically_relative(resolved(data)).begin() != "..") {
+      refuse("it is inside the data set, which feedrate never writes to");
+    }
+  }
+}
+
+void write_output(const fs::path& file, std::string_view text) {
+  if (is_stream(file)) {
+    if (!(std::ofstream(file, std::ios::app) << text << std::flush)) {
+      throw_errno("write " + file.string());
+    }
+    return;
+  }
+  const fs::path real = resolved(file);
+  const fs::path partial = real.parent_path() / fmt::format(".feedrate-{}", getpid());
+  std::ofstream stream(partial);
+  std::error_code absent;
+  if (const auto old = fs::status(real, absent); !absent) {
+    fs::permissions(partial, old.permissions(), absent);
+  }
+  stream << text;
+  stream.close();
+  if (!stream || rename(partial.c_str(), real.c_str()) != 0) {
+    const int cause = errno;
+    unlink(partial.c_str());
+    errno = cause;
+    throw_errno("write " + file.string());
+  }
+}
+
+}  // namespace feedrate

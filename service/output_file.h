@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace feedrate {
+
+/// Throws std::invalid_argument unless each file can be written, is named once, and is neither
+/// `store` nor inside `data`.
+void check_outputs(const std::vector<std::filesystem::path>& files,
+                   const std::filesystem::path& store, const std::filesystem::path& data = {});
+
+/// Replaces the file in one step, so that a full disk or a kill leaves the old one whole.
+void write_output(const std::filesystem::path& file, std::string_view text);
+
+}  // namespace feedrate

@@ -1,0 +1,71 @@
+"""Runs the feedrate program as a user does."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+from pixels import picture
+
+QUICK = ("--size", "32", "--budget", "2s")
+
+
+def feedrate(*arguments, status=0, **options):
+    command = ["feedrate", *map(str, arguments)]
+    run = subprocess.run(
+        command, capture_output=True, text=True, check=False, timeout=120, **options
+    )
+    assert run.returncode == status, run.stderr
+    return run
+
+
+def document(*arguments):
+    return json.loads(feedrate(*arguments, "--json").stdout)
+
+
+def write_photos(folder, count=40):
+    for number in range(count):
+        path = Path(folder) / f"class{number % 3}" / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        picture(60 + number, 50, number).save(path)
+    return Path(folder).resolve()
+
+
+def stored_trials(file):
+    """Empty while the store is still being made."""
+    try:
+        with closing(sqlite3.connect(f"file:{file}?mode=rw", uri=True)) as store:
+            return [json.loads(row[0]) for row in store.execute("SELECT record FROM trials")]
+    except sqlite3.OperationalError:
+        return []
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def descendants(pid):
+    """By process number, the program's name."""
+    found = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            head, _, rest = stat.read_text().rpartition(")")
+        except OSError:
+            continue
+        if int(rest.split()[1]) == pid:
+            child = int(stat.parent.name)
+            found |= {child: head.partition("(")[2]} | descendants(child)
+    return found
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
