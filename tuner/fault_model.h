@@ -6,8 +6,8 @@
 
 namespace feedrate {
 
-/// Learns whether crashes, hangs and errors follow one setting: one of its values, or all from
-/// some value up or down. Failures with no such pattern are taken for bad luck.
+/// Learns whether crashes, hangs and errors follow patterns: one value of a setting, or all its
+/// values from some value up or down. Failures with no such pattern are taken for bad luck.
 class FaultModel {
  public:
   /// `grid` must outlive this.
@@ -19,10 +19,16 @@ class FaultModel {
   double chance(Point point) const;
 
  private:
-  const Grid& grid_;
-  std::vector<std::pair<Point, bool>> outcomes_;
+  using Outcomes = std::vector<std::pair<Point, bool>>;
   /// For each axis and value, the probability of the patterns that cover it.
-  std::vector<std::vector<double>> blame_;
+  using Blame = std::vector<std::vector<double>>;
+
+  Blame blame_for(const Outcomes& outcomes) const;
+  double blamed(const Blame& blame, Point point) const;
+
+  const Grid& grid_;
+  Outcomes outcomes_;
+  std::vector<Blame> blames_;
 };
 
 }  // namespace feedrate

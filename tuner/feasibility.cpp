@@ -9,6 +9,8 @@ namespace {
 constexpr double kSure = 12;
 constexpr double kHint = 2;
 constexpr double kHearsay = 1;
+/// A crash or a hang costs a restart or a timeout, so its risk is shunned more than in proportion.
+constexpr double kFaultCost = 3;
 
 }  // namespace
 
@@ -84,7 +86,9 @@ Eigen::ArrayXd Feasibility::chances(std::span<const Point> points) const {
   }
   Eigen::ArrayXd chances = memory_.chances(points);
   for (Eigen::Index i = 0; i < chances.size(); ++i) {
-    chances[i] = tallies_.contains(points[i]) ? 1 : chances[i] * faults_.chance(points[i]);
+    chances[i] = tallies_.contains(points[i])
+                     ? 1
+                     : chances[i] * std::pow(faults_.chance(points[i]), kFaultCost);
   }
   return chances;
 }

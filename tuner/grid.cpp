@@ -32,6 +32,14 @@ std::optional<std::size_t> Grid::axis(const std::string& name) const {
                               : std::nullopt;
 }
 
+bool Grid::is_pipeline() const {
+  return std::ranges::all_of(space_, [](const Parameter& parameter) {
+    const auto& name = parameter.name;
+    return !parameter.searched() || name == kWorkers || name == kBatchSize || name == kPrefetch ||
+           name == kPinMemory;
+  });
+}
+
 Config Grid::config(Point point) const {
   Config config;
   for (std::size_t axis = 0; axis < space_.size(); ++axis) {

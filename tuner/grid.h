@@ -33,6 +33,9 @@ class Grid {
   Point with(Point point, std::size_t axis, std::size_t index) const;
   std::optional<std::size_t> axis(const std::string& name) const;
 
+  /// Whether only knobs are searched.
+  bool is_pipeline() const;
+
   Config config(Point point) const;
   Knobs knobs(Point point) const;
   /// `from`, with each setting in `config` moved to the nearest value that the space has.

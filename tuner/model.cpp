@@ -25,18 +25,25 @@ struct LogNormal {
   double slope(double value) const { return -std::log(value / median) / (deviation * deviation); }
 };
 
-constexpr LogNormal kAmplitude{.median = 0.05, .deviation = 0.8};
+// The shape says nothing of parameters with other names, so there the process must do it all.
+constexpr LogNormal kSmallAmplitude{.median = 0.05, .deviation = 0.8};
+constexpr LogNormal kLargeAmplitude{.median = 0.3, .deviation = 1};
 constexpr LogNormal kLength{.median = 1.0, .deviation = 0.6};
 constexpr LogNormal kNoise{.median = 0.025, .deviation = 0.7};
 constexpr LogNormal kDrift{.median = 0.01, .deviation = 1.2};
 constexpr double kLeastNoise = 0.003;
 /// The machine's speed is forgotten over about this many probes.
 constexpr double kDriftProbes = 12;
-/// One probe in twenty is slowed, by anything up to 40%.
-constexpr double kOutlierDensity = 0.05 / 0.4;
+/// One probe in twenty is slowed, by anything up to this in the logarithm.
+constexpr double kDeepestOutlier = 0.5;
+constexpr double kOutlierDensity = 0.05 / kDeepestOutlier;
 /// The odds for a similar study's prior beforehand, as a cost.
 constexpr double kInheritedBonus = 4;
 constexpr double kQuirksKept = 0.8;
+
+const LogNormal& amplitude_prior(const Grid& grid) {
+  return grid.is_pipeline() ? kSmallAmplitude : kLargeAmplitude;
+}
 
 }  // namespace
 
@@ -52,7 +59,7 @@ struct Model::Data {
 
 Model::Model(const Grid& grid)
     : grid_(grid),
-      kernel_{.amplitude = kAmplitude.median,
+      kernel_{.amplitude = amplitude_prior(grid).median,
               .lengths = VectorXd::Constant(features_of(grid, {}).cols(), kLength.median)},
       noise_(kNoise.median),
       drift_(kDrift.median) {}
@@ -132,7 +139,7 @@ void Model::condition(const Data& data) {
 void Model::climb(const Data& data, ArrayXd& strides, ArrayXd& last_signs) {
   const LikelihoodGradient gradient = process_->gradient();
   ArrayXd slopes(strides.size());
-  slopes[0] = gradient.log_amplitude + kAmplitude.slope(kernel_.amplitude);
+  slopes[0] = gradient.log_amplitude + amplitude_prior(grid_).slope(kernel_.amplitude);
   slopes[1] = 2 * noise_ * noise_ * (gradient.noise.diagonal().array() / data.seconds).sum() +
               kNoise.slope(noise_);
   slopes[2] = 2 * drift_ * drift_ * gradient.noise.cwiseProduct(data.drift_correlation).sum() +
@@ -157,7 +164,8 @@ void Model::discount_outliers() {
   const ArrayXd ordinary =
       (-0.5 * residuals.square() / variances).exp() / (2 * std::numbers::pi * variances).sqrt();
   outlier_variances_ =
-      2 * (residuals.min(0) * kOutlierDensity / (kOutlierDensity + ordinary)).square();
+      2 * (residuals.min(0).max(-kDeepestOutlier) * kOutlierDensity / (kOutlierDensity + ordinary))
+              .square();
 }
 
 void Model::fit(const std::vector<Observation>& observations) {

@@ -25,6 +25,19 @@ double expected_gain(double gap, double deviation) {
   return gap * std::erfc(-z / std::numbers::sqrt2) / 2 + deviation * density;
 }
 
+// The cheapest point whose log rate ties with `best`; there is one.
+Point cheapest_above(const Grid& grid, const std::vector<Point>& points, const ArrayXd& log_rates,
+                     double best) {
+  Eigen::Index cheapest = 0;
+  log_rates.maxCoeff(&cheapest);
+  for (Eigen::Index i = 0; i < log_rates.size(); ++i) {
+    if (log_rates[i] >= best + std::log(1 - kTie) && grid.cheaper(points[i], points[cheapest])) {
+      cheapest = i;
+    }
+  }
+  return points[cheapest];
+}
+
 Observation observe(Point point, const Measurement& measurement) {
   return {.point = point,
           .log_rate = std::log(measurement.rate()),
@@ -194,25 +207,24 @@ Search::Suggestion Search::most_promising(const std::vector<Point>& points, doub
   return best;
 }
 
-std::optional<Point> Search::cheapest_tie() {
-  return proven().empty() ? std::nullopt : cheapest_tie(around(leader(), leader(), true));
-}
-
 std::optional<Point> Search::cheapest_tie(std::vector<Point> points) {
   std::erase_if(points, [&](Point point) { return feasibility_->ruled_out(point); });
   if (points.empty()) {
     return std::nullopt;
   }
-  const ArrayXd means =
-      (feasibility_->chances(points) > 0.5).select(model().predict_mean(points), -HUGE_VAL);
-  Eigen::Index cheapest = 0;
-  const double tie = means.maxCoeff(&cheapest) + std::log(1 - kTie);
-  for (Eigen::Index i = 0; i < means.size(); ++i) {
-    if (means[i] >= tie && grid_.cheaper(points[i], points[cheapest])) {
-      cheapest = i;
-    }
-  }
-  return points[cheapest];
+  const ArrayXd means = model().predict_mean(points);
+  return cheapest_above(grid_, points, means, means.maxCoeff());
+}
+
+Point Search::possible_tie(double hope) {
+  const Point best = leader();
+  const auto points = around(best, best, true);
+  const Posterior posterior = model().predict(points);
+  const ArrayXd apart =
+      (posterior.variance + posterior.variance[0] - 2 * posterior.covariance).max(0).sqrt();
+  const ArrayXd hopes =
+      (feasibility_->chances(points) > 0.5).select(posterior.mean + hope * apart, -HUGE_VAL);
+  return cheapest_above(grid_, points, hopes, posterior.mean[0]);
 }
 
 std::vector<Belief> Search::beliefs(const std::vector<Point>& points) {

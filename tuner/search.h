@@ -40,11 +40,11 @@ class Search {
   /// Absent if nothing that could run is left.
   std::optional<Suggestion> suggest(double probe_seconds);
 
-  /// The cheapest of the settings that are believed to tie with the best, tried or not.
-  std::optional<Point> cheapest_tie();
-
-  /// The same among `points`, without those ruled out.
+  /// The cheapest of `points` that is believed to tie with their best, and not ruled out.
   std::optional<Point> cheapest_tie(std::vector<Point> points);
+
+  /// The cheapest of all settings that would tie if it were `hope` deviations faster than believed.
+  Point possible_tie(double hope);
 
   /// The distinct points that have run and are not ruled out.
   std::vector<Point> proven() const;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostSearchTrials = 200;
 constexpr std::size_t kMostFailuresAtFirst = 8;
-constexpr int kMostCheaperTries = 6;
+
 /// A probe that is expected to gain less than this fraction is not worth its time.
 constexpr double kLeastWorth = 0.0001;
 constexpr int kCeilingProbes = 3;
@@ -113,12 +113,11 @@ class Tuner {
     return "budget";
   }
 
-  // The search seeks speed alone. What it takes for a cheaper tie is tried before it is trusted.
+  // The search seeks speed alone. Cheaper settings that may tie are tried before they are trusted.
   void try_cheaper() {
-    for (int tries = 0; tries < kMostCheaperTries && has_time_for(1) && search_.candidates() > 1;
-         ++tries) {
-      if (const auto cheapest = search_.cheapest_tie()) {
-        probe(*cheapest);
+    for (const double hope : {1.0, 1.0, 0.0, 1.0, 0.0, 0.0}) {
+      if (has_time_for(1) && search_.candidates() > 1 && !search_.proven().empty()) {
+        probe(search_.possible_tie(hope));
       }
     }
   }

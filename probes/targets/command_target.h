@@ -16,7 +16,7 @@ class CommandTarget final : public Target {
   Outcome probe(const Request& request) override;
 
   /// For the terminal alone: it may hold secrets.
-  const std::string& last_words() const { return conversation_.last_words(); }
+  std::string last_words() const { return conversation_.last_words(); }
 
  private:
   Conversation conversation_;

@@ -118,12 +118,10 @@ bool Conversation::listen(double seconds) {
     return std::string(buffer.data(), std::max<ssize_t>(got, 0));
   };
   if (streams[1].revents != 0) {
-    std::string text = receive(errors_);
+    const std::string text = receive(errors_);
     options_.log(text);
-    text.erase(text.find_last_not_of("\r\n") + 1);
-    if (!text.empty()) {
-      last_words_ = text.substr(text.rfind('\n') + 1, kMaxMessageBytes);
-    }
+    errors_tail_ += text;
+    errors_tail_.erase(0, errors_tail_.size() - std::min(errors_tail_.size(), kMaxMessageBytes));
   }
   if (streams[0].revents != 0) {
     unread_ += receive(output_);
@@ -149,6 +147,11 @@ std::optional<Outcome> Conversation::take_answer() {
   return answer;
 }
 
+std::string Conversation::last_words() const {
+  const std::string text = errors_tail_.substr(0, errors_tail_.find_last_not_of("\r\n") + 1);
+  return text.substr(text.rfind('\n') + 1);
+}
+
 // Output from between trials, such as a second answer to the last one, answers nothing.
 void Conversation::skip_output() {
   if (process_) {
@@ -165,7 +168,7 @@ Outcome Conversation::ask(const std::string& line, double expected_seconds) {
   if (fresh) {
     start();
   }
-  last_words_.clear();
+  errors_tail_.clear();
   const auto kills = out_of_memory_kills();
   write_ignoring_sigpipe(input_.get(), line + '\n');
   for (;;) {

@@ -41,7 +41,7 @@ class Conversation {
   Outcome ask(const std::string& line, double expected_seconds);
 
   /// The last line that the program wrote to its standard error during ask().
-  const std::string& last_words() const { return last_words_; }
+  std::string last_words() const;
 
  private:
   void start();
@@ -56,7 +56,7 @@ class Conversation {
   Descriptor errors_;
   std::unique_ptr<Process> process_;
   std::string unread_;
-  std::string last_words_;
+  std::string errors_tail_;
 };
 
 }  // namespace feedrate

@@ -33,7 +33,7 @@ TEST(Trainer, LearnsABatchByHeart) {
     }
     EXPECT_LT(loss, 0.3) << name;
     EXPECT_TRUE(std::isfinite(trainer.step(
-        {batch.images.slice(0, 0, 1).to(at::kByte), batch.labels.slice(0, 0, 1) - 1})));
+        {batch.images.slice(0, 0, 1).to(at::kByte), batch.labels.slice(0, 0, 1).sub(1)})));
   }
 }
 
