@@ -67,7 +67,10 @@ std::string verdict_of(const Study& study) {
     return fmt::format("{:.2f}x as fast as the baseline.", result.gain->ratio);
   }
   if (result.tuned.config == result.baseline.config) {
-    return "Keep the baseline: nothing tried is measurably faster.";
+    const bool batch_chosen =
+        is_searched(study.space, kBatchSize) && !study.baseline.contains(kBatchSize);
+    return fmt::format("Nothing tried is measurably faster than the baseline{}.",
+                       batch_chosen ? " at its best batch size" : "");
   }
   if (result.gain->interval && (*result.gain->interval)[1] < 0.99) {
     return fmt::format("The best of the settings searched runs at {:.2f}x the baseline's speed.",

@@ -45,7 +45,8 @@ conda_install() {
   quietly "$conda" $verb --yes --prefix "$environment" --override-channels --channel conda-forge "${packages[@]}"
 }
 
-# Installs scripts/packages/GROUP.*.txt, unless they are as they were at the last install.
+# Installs a group's lists in scripts/packages/, unless they are as they were at the last install:
+# conda's, or else apt's and the venv's, and then pip's.
 install_group() {
   local lists=$root/scripts/packages/$1 stamp=$environment/$1.installed wanted
   wanted=$(echo "$root" | cat - "$lists".*.txt | cksum)
@@ -57,8 +58,9 @@ install_group() {
     # shellcheck disable=SC2046
     apt_install $(listed "$lists.apt.txt")
     [[ -f $environment/pyvenv.cfg ]] || quietly /usr/bin/python3 -m venv "$environment"
-    quietly "$environment/bin/pip" install --requirement "$lists.pip.txt"
+    quietly "$environment/bin/pip" install --requirement "$lists.venv.txt"
   fi
+  [[ ! -f $lists.pip.txt ]] || quietly "$environment/bin/pip" install --requirement "$lists.pip.txt"
   echo "$wanted" >"$stamp"
 }
 

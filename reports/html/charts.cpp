@@ -20,7 +20,7 @@ Axis speed_axis(const Study& study) {
   for (const Trial& trial : measured(study)) {
     most = std::max(most, trial.measurement()->rate());
   }
-  return Axis::linear("samples/s", 0, most > 0 ? 1.04 * most : 1);
+  return Axis::linear("samples/s", 0, most > 0 ? 1.08 * most : 1);
 }
 
 std::string tip(const Trial& trial) {

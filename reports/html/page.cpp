@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <sstream>
+
 #include "reports/caveats.h"
 #include "reports/document.h"
 #include "reports/html/sections.h"
@@ -25,11 +27,16 @@ Html section(const char* title, const Html& figures) {
              : html(R"(<section><h2>{}</h2><div class="grid">{}</div></section>)", title, figures);
 }
 
-Html snippet(const char* label, std::string code) {
-  code.erase(code.find_last_not_of('\n') + 1);
+// A line may break between words, but not at the hyphens of a flag.
+Html snippet(const char* label, const std::string& code) {
+  std::istringstream stream(code.substr(0, code.find_last_not_of('\n') + 1));
+  Html words;
+  for (std::string word; std::getline(stream, word, ' ');) {
+    words += html("{}<i>{}</i>", words.text.empty() ? "" : " ", word);
+  }
   return html(
       R"(<div class="snippet"><span>{0}</span><code>{1}</code><button aria-label="Copy: {0}">Copy</button></div>)",
-      label, code);
+      label, words);
 }
 
 Html answer(const Study& study) {
@@ -80,8 +87,7 @@ Html context(const Study& study) {
       machine.host + (machine.cpu_quota ? fmt::format(", with a quota of {:.2f} of {} CPUs",
                                                       *machine.cpu_quota, machine.allowed_cpus)
                                         : ""));
-  add("Workload",
-      fmt::format("{} (fingerprint {})", study.workload.name, study.workload.fingerprint));
+  add("Workload", study.workload.name);
   if (study.result) {
     const Measurement& typical = study.result->typical;
     if (const auto cache = cache_state_of(typical)) {
@@ -112,12 +118,13 @@ std::string report_page(const Study& study) {
   Html body = html(
       R"(<header><p class="masthead"><b>feedrate</b><span>{} · {} · {}</span></p><p class="workload">{}</p>{}</header>)",
       name, study.machine.host, date_text(study.started), study.workload.name, answer(study));
+  Html measured;
   Html settings = setting_curves(study);
   if (study.result) {
-    body += section("What it gains", speed_bars(*study.result) += time_bars(*study.result));
-    (settings += batch_map(*study.result)) += batch_size_table(*study.result);
+    measured = speed_bars(*study.result) += time_bars(*study.result);
+    (settings += batch_map(*study.result)) += batch_size_table(study);
   }
-  body += section("How the search went", progress_chart(study) += memory_chart(study));
+  body += section("What was measured", (measured += progress_chart(study)) += memory_chart(study));
   body += section("What each setting does", settings);
   body += section("Trials", trial_table(study));
   body += section("Machine and command", context(study));

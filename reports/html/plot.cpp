@@ -20,16 +20,16 @@ constexpr double kInset = 8;
 }  // namespace
 
 Axis Axis::linear(std::string title, double low, double high) {
-  const double rough = std::max(high - low, std::max(1e-3 * high, 1e-9)) / 5;
+  const double rough = std::max(high - low, std::max(1e-3 * high, 1e-9)) / 7;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough > 5 * power   ? 10
                                : rough > 2 * power ? 5
                                : rough > power     ? 2
                                                    : 1);
   const double first = std::floor(low / step);
-  const int steps = std::max(1, static_cast<int>(std::ceil(high / step) - first));
-  Axis axis{.title = std::move(title), .low = first * step, .high = (first + steps) * step};
-  for (int i = 0; i <= steps; ++i) {
+  Axis axis{
+      .title = std::move(title), .low = first * step, .high = std::max(high, (first + 1) * step)};
+  for (int i = 0; (first + i) * step <= axis.high; ++i) {
     const double at = (first + i) * step;
     axis.ticks.push_back(
         {at, axis.high >= 1e5 && at > 0 ? fmt::format("{:g}k", at / 1000) : amount_text(at)});

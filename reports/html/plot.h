@@ -14,7 +14,7 @@ struct Axis {
     std::string label;
   };
 
-  /// Round ticks that span `low` to `high`.
+  /// With round ticks.
   static Axis linear(std::string title, double low, double high);
 
   std::string title;

@@ -10,6 +10,14 @@
 namespace feedrate {
 namespace {
 
+// A setting that never varies needs no column.
+std::vector<std::pair<std::string, Value>> searched_in(const Study& study, Config config) {
+  std::erase_if(config, [&](const auto& setting) {
+    return !is_searched(study.space, setting.first) && !study.baseline.contains(setting.first);
+  });
+  return in_order(config);
+}
+
 Html number_cell(std::optional<double> number, const std::string& text) {
   return number ? html(R"(<td data-key="{}">{}</td>)", *number, text) : html("<td></td>");
 }
@@ -98,13 +106,14 @@ Html batch_map(const Result& result) {
       true);
 }
 
-Html batch_size_table(const Result& result) {
+Html batch_size_table(const Study& study) {
+  const Result& result = study.result.value();
   Html head;
   Html body;
   for (const auto& [config, rate, interval] : result.landscape.by_batch_size) {
     head = {};
     Html row;
-    for (const auto& [name, value] : in_order(config)) {
+    for (const auto& [name, value] : searched_in(study, config)) {
       head += html("<th>{}</th>", name);
       row += html("<td>{}</td>", to_text(value));
     }
@@ -135,21 +144,21 @@ Html trial_table(const Study& study) {
     head += html(R"(<th scope="col"><button>{}</button></th>)", title);
   };
   add_title("#");
-  add_title("phase");
-  for (const auto& [name, value] : in_order(study.trials.front().config)) {
+
+  for (const auto& [name, value] : searched_in(study, study.trials.front().config)) {
     add_title(name);
   }
   for (const Column& column : columns) {
     add_title(column.title);
   }
+  add_title("phase");
   add_title("outcome");
 
   Html body;
   int number = 0;
   for (const Trial& trial : study.trials) {
-    Html row = html(R"(<td data-key="{0}">{0}</td><td>{1}</td>)", ++number,
-                    Json(trial.phase).get<std::string>());
-    for (const auto& [name, value] : in_order(trial.config)) {
+    Html row = html(R"(<td data-key="{0}">{0}</td>)", ++number);
+    for (const auto& [name, value] : searched_in(study, trial.config)) {
       row += as_number(value) ? number_cell(as_number(value), to_text(value))
                               : html("<td>{}</td>", to_text(value));
     }
@@ -157,6 +166,7 @@ Html trial_table(const Study& study) {
       const auto value = value_of(column, trial);
       row += number_cell(value, column.text(value.value_or(0)));
     }
+    row += html("<td>{}</td>", Json(trial.phase).get<std::string>());
     if (const Failure* failure = trial.failure()) {
       const std::string kind = to_text(failure->kind);
       row += html(R"(<td class="failure">{}{}</td>)", kind,
