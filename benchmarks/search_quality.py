@@ -94,10 +94,10 @@ def report(title: str, scores: list[Scores]) -> None:
             ]
         )
     ours = [each.regrets["feedrate", 30] for each in scores]
-    print(
-        f"\nAt 30 s: {mean(regret <= 0.1 for regret in ours):.0%} of answers are within 10%, and {ours.count(1)} run out of memory. "
-        f"{mean(each.covered for each in scores):.0%} of intervals cover the truth; their median half-width is {median(each.half_width for each in scores):.1%}."
-    )
+    print(f"\nAt 30 s, {mean(regret <= 0.1 for regret in ours):.0%} of answers are within 10%.")
+    print(f"{ours.count(1)} run out of memory.")
+    print(f"{mean(each.covered for each in scores):.0%} of intervals cover the truth.")
+    print(f"Their median half-width is {median(each.half_width for each in scores):.1%}.")
 
 
 def main() -> None:

@@ -86,8 +86,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   CLI::App& tune = *app.add_subcommand("tune", "Find the loader settings for a long job");
   add_workload(tune, arguments.workload);
   add_settings(tune, arguments.settings, true);
-  add_duration(tune, "--budget", flags.budget, 1,
-               "How long to take at most, such as 30s or 2m [60s]");
+  add_duration(tune, "--budget", flags.budget, 1, "How long to take, such as 30s or 2m [60s]");
   tune.add_option("-o,--output", flags.output, "Write the config here [feedrate.json]")
       ->type_name("FILE");
   tune.add_option("--report", flags.report, "Write an HTML report here")->type_name("FILE");

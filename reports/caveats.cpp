@@ -68,6 +68,21 @@ std::vector<std::string> caveats_of(const Study& study) {
                    "The batch size was searched too. It affects training, not only speed: give "
                    "--batch-size to keep yours.");
   }
+  if (study.result) {
+    const auto mishaps = std::ranges::count_if(study.trials, [&](const Trial& trial) {
+      return trial.failure() && trial.config == study.result->tuned.config;
+    });
+    if (mishaps > 0) {
+      caveats.push_back(fmt::format(
+          "The tuned settings also failed in {} of their probes; the report has the causes.",
+          mishaps));
+    }
+    if (study.result->stopped == "starved") {
+      caveats.insert(caveats.begin(),
+                     "The budget ended after only a few settings were tried, so much better ones "
+                     "may exist. Raise --budget.");
+    }
+  }
   caveats.insert(caveats.end(), study.notes.begin(), study.notes.end());
   return caveats;
 }

@@ -73,8 +73,9 @@ std::string verdict_of(const Study& study) {
                        batch_chosen ? " at its best batch size" : "");
   }
   if (result.gain->interval && (*result.gain->interval)[1] < 0.99) {
-    return fmt::format("The best of the settings searched runs at {:.2f}x the baseline's speed.",
-                       result.gain->ratio);
+    return fmt::format(
+        "Keep your baseline, or widen the ranges: the best within them runs at {:.2f}x its speed.",
+        result.gain->ratio);
   }
   const bool fewer =
       number_in(result.tuned.config, kWorkers) < number_in(result.baseline.config, kWorkers);

@@ -24,7 +24,8 @@ Study tune_command(const std::string& command, std::optional<std::uint64_t> epoc
   LogFile log = log_for(options, study);
   CommandTarget target(
       command, [&](std::string_view text) { log.write(text); },
-      Patience(std::max(10.0, options.budget_seconds / 2), options.probe_timeout_seconds));
+      Patience(options.budget_seconds / 4, std::max(15.0, options.budget_seconds / 2),
+               options.probe_timeout_seconds));
   study = run_study(std::move(study), [&](Study&) -> Target& { return target; }, options, listener);
   if (!study.result && !target.last_words().empty()) {
     listener.say("the command last said: " + target.last_words());

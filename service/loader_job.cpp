@@ -38,8 +38,9 @@ OpenData open_data(Job& job, const Machine& machine, const Listener& listener) {
                     job.loader.data.string()));
   }
   DataSurvey survey = survey_data(scan.index, job.loader);
-  listener.say(fmt::format("{} in {} classes, about {}", count_text(scan.index.size(), "sample"),
-                           scan.index.classes().size(), bytes_text(survey.total_bytes)));
+  listener.say(fmt::format("{} with {}, about {}", count_text(scan.index.size(), "sample"),
+                           count_text(static_cast<double>(scan.index.classes().size()), "label"),
+                           bytes_text(survey.total_bytes)));
   return {.index = std::make_shared<SampleIndex>(std::move(scan.index)),
           .survey = std::move(survey),
           .notes = std::move(scan.notes)};
@@ -92,7 +93,7 @@ Study tune_loader(Job job, const TuneOptions& options, const Listener& listener)
     job.loader.faults.skip_bad_files = true;
     return target.emplace(
         job, data.index, data.survey, [&](std::string_view text) { log.write(text); },
-        Patience(kProbeStartSeconds, options.probe_timeout_seconds));
+        Patience(0, kProbeStartSeconds, options.probe_timeout_seconds));
   };
   return run_study(std::move(study), start, options, listener);
 }
@@ -106,8 +107,7 @@ Measured measure_loader(Job job, Request request, const Listener& listener) {
   request.params = to_config(job.loader.settings);
   check_settings(request.params, job, data.index->size());
   LoaderTarget target(
-      job, data.index, data.survey, [](std::string_view) {},
-      Patience(kProbeStartSeconds, std::nullopt));
+      job, data.index, data.survey, [](std::string_view) {}, Patience(0, kProbeStartSeconds));
   if (!target.fits(request.params)) {
     throw std::invalid_argument(fmt::format(
         "{} would need about {} of memory, and {} can be spared; lower the batch size or prefetch",

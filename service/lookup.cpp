@@ -32,10 +32,16 @@ std::optional<Study> newest_study(const Store& store, const StudyFilter& filter,
 }
 
 std::optional<Study> stored_answer(const Store& store, const Study& asked) {
-  return newest_study(store, {.machine = asked.machine.fingerprint,
-                              .workload = asked.workload.fingerprint,
-                              .question = question_of(asked),
-                              .finished_only = true});
+  return newest_study(store,
+                      {.machine = asked.machine.fingerprint,
+                       .workload = asked.workload.fingerprint,
+                       .question = question_of(asked),
+                       .finished_only = true},
+                      [&](const Study& study) {
+                        const bool cut_short =
+                            study.result->stopped == "budget" || study.result->stopped == "starved";
+                        return !cut_short || asked.budget_seconds < 2 * study.budget_seconds;
+                      });
 }
 
 // The same workload counts for more than the same machine, which counts for more than its GPUs.

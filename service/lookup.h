@@ -8,6 +8,7 @@
 namespace feedrate {
 
 /// The newest finished study that asked the same of the same machine and workload, with its trials.
+/// One that ran out of time does not answer for twice its budget.
 std::optional<Study> stored_answer(const Store& store, const Study& asked);
 
 /// The finished study likeliest to resemble `asked`, with its trials.

@@ -35,8 +35,9 @@ void Contender::probe(Ledger& ledger, Trial::Phase phase) {
   const Outcome outcome = ledger.run(phase, config);
   if (const auto* measurement = std::get_if<Measurement>(&outcome)) {
     measurements.push_back(*measurement);
-  } else {
-    failure = std::get<Failure>(outcome);
+  } else if (const auto& mishap = std::get<Failure>(outcome);
+             mishap.out_of_memory() || ++mishaps > measurements.size() + 1) {
+    failure = mishap;
   }
 }
 

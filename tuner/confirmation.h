@@ -7,10 +7,12 @@
 
 namespace feedrate {
 
-/// Fresh probes of one setting, until one fails.
+/// Fresh probes of one setting. It has failed once it runs out of memory, or has two more other
+/// failures than measurements: a single crash may be bad luck.
 struct Contender {
   Config config;
   std::vector<Measurement> measurements;
+  std::size_t mishaps = 0;
   std::optional<Failure> failure;
 
   void probe(Ledger& ledger, Trial::Phase phase = Trial::Phase::kConfirmation);

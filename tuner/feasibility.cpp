@@ -48,8 +48,7 @@ void Feasibility::add_failure(Point point, Failure::Kind kind) {
 
 void Feasibility::add_hearsay(Point point, const Outcome& outcome) {
   const auto* failure = std::get_if<Failure>(&outcome);
-  if (failure == nullptr || failure->kind == Failure::Kind::kOutOfMemory ||
-      failure->kind == Failure::Kind::kOutOfDeviceMemory) {
+  if (failure == nullptr || failure->out_of_memory()) {
     any_failure_ |= failure != nullptr;
     memory_.add(point, failure == nullptr, kHearsay);
   }

@@ -71,6 +71,7 @@ Landscape landscape_of(Search& search, const Grid& grid, Point recommended) {
     landscape.map = map_of(search, grid, recommended);
   }
   std::map<double, std::vector<Point>> tried;
+  tried[*grid.knobs(recommended).batch_size] = {};
   for (const Point point : search.proven()) {
     tried[*grid.knobs(point).batch_size].push_back(point);
   }

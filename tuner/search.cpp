@@ -216,6 +216,28 @@ std::optional<Point> Search::cheapest_tie(std::vector<Point> points) {
   return cheapest_above(grid_, points, means, means.maxCoeff());
 }
 
+std::optional<Point> Search::recommend(const std::vector<Point>& beaten) {
+  const auto unusable = [&](Point point) {
+    return std::ranges::count(beaten, point) > 0 || !allowed(point);
+  };
+  auto points = proven();
+  std::erase_if(points, unusable);
+  auto choice = cheapest_tie(points);
+  if (!choice) {
+    return std::nullopt;
+  }
+  const double best = model().predict_mean(points).maxCoeff();
+  for (const char* name : {kPrefetch, kBatchSize, kPinMemory}) {
+    if (const auto axis = grid_.axis(name)) {
+      auto lower = grid_.line(*choice, *axis);
+      std::erase_if(lower, [&](Point point) { return point > *choice || unusable(point); });
+      lower.push_back(*choice);
+      choice = cheapest_above(grid_, lower, model().predict_mean(lower), best);
+    }
+  }
+  return choice;
+}
+
 Point Search::possible_tie(double hope) {
   const Point best = leader();
   const auto points = around(best, best, true);

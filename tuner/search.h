@@ -43,6 +43,10 @@ class Search {
   /// The cheapest of `points` that is believed to tie with their best, and not ruled out.
   std::optional<Point> cheapest_tie(std::vector<Point> points);
 
+  /// The cheapest tie among the points that have run, leaving out `beaten`, with its prefetch,
+  /// batch size and pinning then lowered as far as it is believed to stay a tie.
+  std::optional<Point> recommend(const std::vector<Point>& beaten);
+
   /// The cheapest of all settings that would tie if it were `hope` deviations faster than believed.
   Point possible_tie(double hope);
 

@@ -80,7 +80,8 @@ struct Result {
   std::optional<TimeUse> baseline_time;
   std::optional<Bottleneck> bottleneck;
   Landscape landscape;
-  /// Why the search ended: "budget", "converged" or "exhausted".
+  /// Why the search ended: "converged", "exhausted", "budget", or "starved" if the budget ended
+  /// before it had looked around.
   std::string stopped;
 };
 

@@ -16,6 +16,7 @@ constexpr std::size_t kMostFailuresAtFirst = 8;
 
 /// A probe that is expected to gain less than this fraction is not worth its time.
 constexpr double kLeastWorth = 0.0001;
+constexpr std::size_t kMostWinners = 3;
 constexpr int kCeilingProbes = 3;
 
 class Tuner {
@@ -27,8 +28,7 @@ class Tuner {
         grid_(study.space),
         search_(
             grid_, [this](Point point) { return target_.fits(grid_.config(point)); },
-            grid_.nearest(study.baseline, usual_point(grid_.nearest({{kBatchSize, 64.0}}))), seed) {
-  }
+            grid_.nearest(study.baseline, usual_point(64)), seed) {}
 
   void run(const Study* similar) {
     if (similar != nullptr && search_.start_from(*similar)) {
@@ -36,8 +36,15 @@ class Tuner {
     }
     const std::string stopped = explore();
     try_cheaper();
-    while (!study_.result && !search_.proven().empty()) {
-      study_.result = conclude(search_.cheapest_tie(search_.proven()).value());
+    // A winner that fails when it is measured afresh gives way to the next.
+    std::vector<Point> beaten;
+    while (!study_.result && beaten.size() < kMostWinners) {
+      const auto winner = search_.recommend(beaten);
+      if (!winner) {
+        break;
+      }
+      study_.result = conclude(*winner);
+      beaten.push_back(*winner);
     }
     study_.status = study_.result ? Study::Status::kFinished : Study::Status::kFailed;
     if (study_.result) {
@@ -47,17 +54,22 @@ class Tuner {
 
  private:
   // What someone would pick without measuring. A gain over zero workers would flatter.
-  Point usual_point(Point from) const {
-    return grid_.nearest(
-        {{kWorkers, std::ceil(study_.machine.usable_cores)}, {kPrefetch, 2.0}, {kPinMemory, true}},
-        from);
+  Point usual_point(double batch_size) const {
+    Point middle = 0;
+    for (std::size_t axis = 0; axis < grid_.space().size(); ++axis) {
+      const auto& values = grid_.space()[axis].values;
+      middle = grid_.with(middle, axis, as_number(values.front()) ? (values.size() - 1) / 2 : 0);
+    }
+    return grid_.nearest({{kWorkers, std::ceil(study_.machine.usable_cores)},
+                          {kBatchSize, batch_size},
+                          {kPrefetch, 2.0},
+                          {kPinMemory, true}},
+                         middle);
   }
 
   // It has the winner's batch size, so that the gain is the loader's and not the batch's.
   Config baseline_for(Point winner) const {
-    const auto batch = grid_.axis(kBatchSize);
-    Point point = grid_.canonical(
-        usual_point(batch ? grid_.with(0, *batch, grid_.index(winner, *batch)) : 0));
+    Point point = grid_.canonical(usual_point(grid_.knobs(winner).batch_size.value_or(0)));
     if (study_.baseline.empty() && !target_.fits(grid_.config(point))) {
       point = winner;
     }
@@ -110,7 +122,9 @@ class Tuner {
       }
       probe(next->point);
     }
-    return "budget";
+    return 2 * search_.proven().size() < std::min(least_trials(), search_.candidates()) / 2 + 1
+               ? "starved"
+               : "budget";
   }
 
   // The search seeks speed alone. Cheaper settings that may tie are tried before they are trusted.
@@ -135,7 +149,7 @@ class Tuner {
 
   Contender measured(const Config& config, Trial::Phase phase, int probes) {
     Contender contender{.config = config};
-    for (int i = 0; i < probes && !contender.failure; ++i) {
+    while (std::ssize(contender.measurements) < probes && !contender.failure) {
       contender.probe(ledger_, phase);
     }
     return contender;
@@ -144,6 +158,12 @@ class Tuner {
   std::optional<Result> conclude(Point point) {
     Contender winner{.config = grid_.config(point)};
     Contender baseline{.config = baseline_for(point)};
+    baseline.mishaps =
+        std::ranges::any_of(
+            study_.trials,
+            [&](const Trial& trial) { return trial.failure() && trial.config == baseline.config; })
+            ? 1
+            : 0;
     if (!target_.fits(baseline.config)) {
       baseline.failure = {.kind = Failure::Kind::kOutOfMemory,
                           .message = "it would not fit in memory"};
@@ -159,7 +179,7 @@ class Tuner {
     if (baseline.config != winner.config) {
       tell(baseline);
     }
-    // One crash may be bad luck: then the same settings win again, and are measured again.
+
     if (winner.failure) {
       return std::nullopt;
     }
@@ -167,7 +187,7 @@ class Tuner {
     if (const auto gain = gain_of(winner, baseline); rival && gain && !gain->significant) {
       point = gain_of(baseline, winner)->significant
                   ? *rival
-                  : search_.cheapest_tie({point, *rival}).value();
+                  : search_.cheapest_tie({point, *rival}).value_or(point);
       winner = point == *rival ? baseline : winner;
     }
 

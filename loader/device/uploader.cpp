@@ -4,13 +4,28 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <unistd.h>
 
+#include <mutex>
+#include <unordered_map>
+
 namespace feedrate {
 
+namespace {
+
+// The allocator caches memory for each stream, so a new stream for each loader would strand some.
+c10::Stream side_stream(c10::Device device) {
+  static std::mutex mutex;
+  static std::unordered_map<c10::Device, c10::Stream> streams;
+  const std::scoped_lock lock(mutex);
+  return streams
+      .try_emplace(device,
+                   c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device))
+      .first->second;
+}
+
+}  // namespace
+
 Uploader::Uploader(const LoaderOptions& options, c10::Device device, const SharedMemory& ring)
-    : device_(device),
-      converter_(options, device),
-      stream_(c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device)),
-      owner_(getpid()) {
+    : device_(device), converter_(options, device), stream_(side_stream(device)), owner_(getpid()) {
   if (options.settings.pin_memory) {
     pinned_.emplace(ring.data(), ring.size(), device);
   }

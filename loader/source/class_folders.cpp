@@ -90,6 +90,10 @@ Scan scan_class_folders(const std::filesystem::path& path,
     }
   }
 
+  if (classes.empty() && names.size() == 1 && builder.size() > 0) {
+    walk.count("classes (if this folder holds the classes or splits, name it instead)",
+               names.front());
+  }
   const bool unlabelled = builder.size() == 0 && classes.empty();
   if (unlabelled) {
     builder = SampleIndex::Builder(root, {});

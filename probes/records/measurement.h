@@ -66,6 +66,10 @@ struct Failure {
   std::string message;
   /// What the target says the attempt took.
   std::optional<double> seconds;
+
+  bool out_of_memory() const {
+    return kind == Kind::kOutOfMemory || kind == Kind::kOutOfDeviceMemory;
+  }
 };
 
 using Outcome = std::variant<Measurement, Failure>;

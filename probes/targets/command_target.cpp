@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <regex>
+#include <sstream>
+
+#include "probes/machine/system_files.h"
 
 #include "probes/records/json.h"
 
@@ -21,6 +25,21 @@ std::string program_of(const std::string& command) {
   return std::regex_search(head, match, start) ? match.str(1) : "sh";
 }
 
+// Editing a script makes another workload.
+Json scripts_in(std::string command) {
+  std::ranges::replace_if(
+      command,
+      [](char c) { return std::string_view("'\";&|()").find(c) != std::string_view::npos; }, ' ');
+  std::istringstream words(command);
+  Json scripts = Json::array();
+  for (std::string word; words >> word;) {
+    if (word.ends_with(".py") || word.ends_with(".sh")) {
+      scripts.push_back(lines_of(word));
+    }
+  }
+  return scripts;
+}
+
 }  // namespace
 
 CommandTarget::CommandTarget(const std::string& command, Log log, Patience patience)
@@ -34,7 +53,8 @@ Outcome CommandTarget::probe(const Request& request) {
 
 // The same words run another program in another folder.
 Workload command_workload(const std::string& command) {
-  const std::string hash = fingerprint_of({command, std::filesystem::current_path().string()});
+  const std::string hash =
+      fingerprint_of({command, std::filesystem::current_path().string(), scripts_in(command)});
   const std::string program = program_of(command);
   const Json details{{"command_hash", hash}};
   return {.fingerprint = fingerprint_of(details),

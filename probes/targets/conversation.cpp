@@ -22,6 +22,7 @@ namespace {
 constexpr std::size_t kMaxLineBytes = 1 << 20;
 constexpr std::size_t kMaxMessageBytes = 500;
 constexpr double kPollSeconds = 0.1;
+constexpr double kGraceSeconds = 2;
 
 // A write to a program that has died must not kill this one.
 void write_ignoring_sigpipe(int fd, const std::string& text) {
@@ -37,28 +38,49 @@ void write_ignoring_sigpipe(int fd, const std::string& text) {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-// Anything else that the program prints, JSON or not, is no answer. A progress bar may leave its
-// text in front of one.
-std::optional<Outcome> parse_answer(std::string_view line) {
-  const Json json = Json::parse(line.substr(std::min(line.find('{'), line.size())), nullptr, false);
-  if (!json.contains("samples") && !json.contains("error")) {
+std::optional<Outcome> answer_in(const Json& json) {
+  const auto error = json.find("error");
+  if (error != json.end() && error->is_object()) {
+    return Failure{.message = to_line(*error).substr(0, kMaxMessageBytes)};
+  }
+  const bool failed = error != json.end() && error->is_string();
+  if (!failed && !(json.contains("samples") && json.contains("seconds"))) {
     return std::nullopt;
   }
   try {
-    auto outcome = json.get<Outcome>();
-    if (auto* failure = std::get_if<Failure>(&outcome)) {
-      failure->message.resize(std::min(failure->message.size(), kMaxMessageBytes));
-      return outcome;
+    if (failed) {
+      auto failure = std::get<Failure>(json.get<Outcome>());
+      failure.message.resize(std::min(failure.message.size(), kMaxMessageBytes));
+      return failure;
     }
-    if (const auto& measured = std::get<Measurement>(outcome);
-        measured.seconds > 0 && std::isnormal(measured.rate()) && measured.samples > 0) {
-      return outcome;
+    if (const Measurement measured = json;
+        measured.samples > 0 && measured.seconds > 0 && std::isnormal(measured.rate())) {
+      return measured;
     }
-  } catch (const Json::exception& error) {
+  } catch (const Json::exception& wrong) {
     return Failure{.message =
-                       fmt::format("its answer has a field of the wrong type: {}", error.what())};
+                       fmt::format("its answer has a field of the wrong type: {}", wrong.what())};
   }
-  return Failure{.message = "its answer needs \"samples\" and \"seconds\", both above zero"};
+  return Failure{.message = R"(its answer needs "samples" and "seconds" above zero)"};
+}
+
+// Other output, JSON or not, is no answer. A progress bar may leave its text in front of one, but
+// what follows other text must be beyond doubt, as a log line may quote an error.
+std::optional<Outcome> parse_answer(std::string_view line) {
+  constexpr int kMostStarts = 8;
+  line = line.substr(0, line.find_last_not_of("\r\n") + 1);
+  line.remove_prefix(line.rfind('\r') + 1);
+  std::size_t start = line.find('{');
+  for (int tries = 0; start != std::string_view::npos && tries < kMostStarts;
+       ++tries, start = line.find('{', start + 1)) {
+    if (const Json json = Json::parse(line.substr(start), nullptr, false); json.is_object()) {
+      auto answer = answer_in(json);
+      const auto* failure = answer ? std::get_if<Failure>(&*answer) : nullptr;
+      const bool alone = start == line.find_first_not_of(" \t");
+      return alone || failure == nullptr || failure->out_of_memory() ? answer : std::nullopt;
+    }
+  }
+  return std::nullopt;
 }
 
 // SIGKILL from elsewhere is nearly always the kernel's out-of-memory killer, but one that is not
@@ -77,7 +99,7 @@ std::optional<double> out_of_memory_kills() { return number_after("/proc/vmstat"
 
 }  // namespace
 
-Conversation::~Conversation() { stop(0.5); }
+Conversation::~Conversation() { stop(kGraceSeconds); }
 
 void Conversation::start() {
   Pipe input = make_pipe();
@@ -93,14 +115,23 @@ void Conversation::start() {
   std::ofstream(fmt::format("/proc/{}/oom_score_adj", process_->pid())) << 1000;
 }
 
-// The end of its input asks the program to finish.
+// The end of its input asks the program to finish. SIGTERM then lets a launcher end what it has
+// started. It has ended when nothing holds its output open.
 void Conversation::stop(double grace_seconds) {
+  const auto wait_for_end = [&](double seconds) {
+    for (const double deadline = now_seconds() + seconds;
+         (output_ || errors_) && now_seconds() < deadline;) {
+      skip_output(kPollSeconds);
+    }
+  };
   if (process_) {
     input_ = {};
-    process_->wait(grace_seconds);
+    wait_for_end(grace_seconds);
+    process_->send(SIGTERM);
+    process_->send(SIGCONT);
+    wait_for_end(process_->wait() ? 0 : kGraceSeconds);
     process_.reset();
   }
-  unread_.clear();
 }
 
 bool Conversation::listen(double seconds) {
@@ -153,15 +184,15 @@ std::string Conversation::last_words() const {
 }
 
 // Output from between trials, such as a second answer to the last one, answers nothing.
-void Conversation::skip_output() {
+void Conversation::skip_output(double seconds) {
   if (process_) {
-    listen(0);
+    listen(seconds);
   }
   options_.log(std::exchange(unread_, ""));
 }
 
 Outcome Conversation::ask(const std::string& line, double expected_seconds) {
-  skip_output();
+  skip_output(0);
   const bool fresh = !process_ || process_->wait();
   const double asked_at = now_seconds();
   const double timeout_seconds = options_.patience.timeout_seconds(expected_seconds, fresh);
@@ -178,10 +209,7 @@ Outcome Conversation::ask(const std::string& line, double expected_seconds) {
     const bool heard = listen(exit || !output_ ? 0 : kPollSeconds);
     if (const auto answer = take_answer()) {
       options_.patience.answered(now_seconds() - asked_at, fresh);
-      const auto* failure = std::get_if<Failure>(&*answer);
-      if (failure != nullptr && options_.restart_after_out_of_memory &&
-          (failure->kind == Failure::Kind::kOutOfMemory ||
-           failure->kind == Failure::Kind::kOutOfDeviceMemory)) {
+      if (options_.restart_after_failure && std::holds_alternative<Failure>(*answer)) {
         stop(0);
       }
       return *answer;
@@ -195,11 +223,13 @@ Outcome Conversation::ask(const std::string& line, double expected_seconds) {
                                         : death(*exit, kills, out_of_memory_kills());
     }
     if (now_seconds() - asked_at > timeout_seconds) {
+      options_.patience.gave_up();
       stop(0);
       return Failure{
           .kind = Failure::Kind::kHang,
-          .message = fmt::format("it gave no answer within {:.0f} s (see --probe-timeout)",
-                                 timeout_seconds)};
+          .message = fmt::format(
+              "it gave no answer within {:.1f} s (raise --probe-timeout if it is only slow)",
+              timeout_seconds)};
     }
   }
 }

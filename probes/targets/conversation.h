@@ -19,7 +19,7 @@ namespace feedrate {
 using Log = std::function<void(std::string_view)>;
 
 /// Asks a program for measurements, a JSON line each way. The program is started when it is first
-/// needed, and again after it dies, hangs or runs out of memory. Not thread-safe.
+/// needed, and again after it dies or hangs. Not thread-safe.
 class Conversation {
  public:
   struct Options {
@@ -28,8 +28,8 @@ class Conversation {
     std::map<int, int> descriptors;
     Log log;
     Patience patience;
-    /// Start afresh after an out-of-memory answer, which may have left memory in pieces.
-    bool restart_after_out_of_memory = false;
+    /// Start afresh after any failure. CUDA stays broken after some errors.
+    bool restart_after_failure = false;
   };
 
   explicit Conversation(Options options) : options_(std::move(options)) {}
@@ -45,7 +45,7 @@ class Conversation {
 
  private:
   void start();
-  void skip_output();
+  void skip_output(double seconds);
   void stop(double grace_seconds);
   bool listen(double seconds);
   std::optional<Outcome> take_answer();

@@ -17,6 +17,11 @@ void defer_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) {
     sigaction(signal, &action, nullptr);
   }
+  // Under nohup it stays ignored.
+  if (struct sigaction before{};
+      sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
+    sigaction(SIGHUP, &action, nullptr);
+  }
 }
 
 void check_interrupt() {

@@ -11,7 +11,8 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// From now on, SIGINT and SIGTERM make the next check throw. A second one ends the process.
+/// From now on, SIGINT, SIGTERM and SIGHUP make the next check throw. A second one ends the
+/// process.
 void defer_interrupts();
 
 void check_interrupt();

@@ -42,7 +42,7 @@ LoaderTarget::LoaderTarget(const Job& job, std::shared_ptr<const SampleIndex> in
                                      {kProbeJobFd, job_text_.descriptor()}},
                      .log = std::move(log),
                      .patience = patience,
-                     .restart_after_out_of_memory = true}) {}
+                     .restart_after_failure = true}) {}
 
 // Without a limit the probe runs to its end; the loader has a timeout of its own for each sample.
 Outcome LoaderTarget::probe(const Request& request) {

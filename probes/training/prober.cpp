@@ -99,9 +99,12 @@ Measurement Prober::measure(const Request& request) {
   const bool too_slow = kStepsInAProbe * cost.seconds > limit;
 
   if (request.replay) {
-    return too_slow
-               ? Measurement{.samples = slow.samples, .seconds = slow.seconds, .estimate = true}
-               : timed_replay(*step_, batch_size, samples_per_step, request);
+    // The step was timed before, so this takes no time, and the budget must not be charged any.
+    constexpr double kInstant = 0.001;
+    return too_slow ? Measurement{.samples = slow.samples / slow.seconds * kInstant,
+                                  .seconds = kInstant,
+                                  .estimate = true}
+                    : timed_replay(*step_, batch_size, samples_per_step, request);
   }
   Measurement measurement = run_loader(request, job_.step.any() && !too_slow);
   if (measurement.samples == 0) {

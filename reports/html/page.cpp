@@ -100,7 +100,7 @@ Html context(const Study& study) {
     }
   }
   add("Searched", ranges_text(study.space));
-  const bool early = study.result && study.result->stopped != "budget";
+  const bool early = study.result && study.result->stopped == "converged";
   add("Time",
       fmt::format(
           "{} of a budget of {}{}{}", duration_text(study.spent_seconds),

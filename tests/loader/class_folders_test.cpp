@@ -53,14 +53,16 @@ TEST_F(ClassFolders, SkipsAndCountsLitter) {
   add({"café au lait/A B.JPG", "café au lait/._A B.JPG", ".DS_Store", "__MACOSX/x/a.jpg",
        ".ipynb_checkpoints/a.png", "café au lait/.ipynb_checkpoints/a.png"});
   EXPECT_THAT(samples(), ElementsAre("café au lait/A B.JPG=0"));
-  EXPECT_THAT(notes(), ElementsAre(HasSubstr("system files skipped: 5")));
+  EXPECT_THAT(notes(), ElementsAre(HasSubstr("name it instead): 1 (café au lait)"),
+                                   HasSubstr("system files skipped: 5")));
 }
 
 TEST_F(ClassFolders, NamesFormatsThatAreNotRead) {
   add({"a/1.jpg", "a/2.gif", "a/3.HEIC", "a/4.tif", "loose.jpg"});
   EXPECT_THAT(samples(), ElementsAre("a/1.jpg=0", "a/4.tif=0"));
-  EXPECT_THAT(notes(), ElementsAre(HasSubstr("a/2.gif"), HasSubstr("a/3.HEIC"),
-                                   HasSubstr("a/4.tif"), HasSubstr("loose.jpg")));
+  EXPECT_THAT(notes(),
+              ElementsAre(HasSubstr("a/2.gif"), HasSubstr("a/3.HEIC"), HasSubstr("a/4.tif"),
+                          HasSubstr("1 (a)"), HasSubstr("loose.jpg")));
 }
 
 TEST_F(ClassFolders, FollowsLinksAndReportsLoopsAndBrokenOnes) {

@@ -16,7 +16,7 @@ class Command : public ::testing::Test {
  protected:
   void start(const std::string& script, double timeout_seconds = 20) {
     target.emplace(
-        script, [this](std::string_view text) { log += text; }, Patience(0, timeout_seconds));
+        script, [this](std::string_view text) { log += text; }, Patience(0, 0, timeout_seconds));
   }
   Outcome probe(Value value = std::int64_t{1}) {
     return target->probe({.params = {{"x", std::move(value)}}, .seconds = 0.5});
@@ -53,6 +53,18 @@ TEST_F(Command, IsStartedAgainAfterItDiesOrHangs) {
   }
 }
 
+TEST_F(Command, MayLogLinesThatLookLikeAnswers) {
+  start(R"(read -r line; echo '{"samples": 50000, "classes": 10}'; echo '{"error": 0.25}'
+           echo 'WARNING {"error": "retrying"}'; echo '{loss: 1} {"samples": 3, "seconds": 1}')");
+  EXPECT_EQ(rate(), 3);
+}
+
+TEST_F(Command, MayCleanUpBeforeItIsKilled) {
+  start("trap 'echo cleaned >&2; exit' TERM; read -r line; sleep 600 & wait", 1);
+  EXPECT_EQ(failure().kind, Failure::Kind::kHang);
+  EXPECT_THAT(log, HasSubstr("cleaned"));
+}
+
 TEST_F(Command, MayEndAfterEachAnswer) {
   start(R"(read -r line; echo '{"samples": 3, "seconds": 1}'; sleep 0.05)");
   for (int i = 0; i < 3; ++i) {
@@ -62,8 +74,8 @@ TEST_F(Command, MayEndAfterEachAnswer) {
 
 TEST_F(Command, GetsNoThroughputFromANonsenseAnswer) {
   for (const std::string answer :
-       {R"({"samples": 0, "seconds": 1})", R"({"samples": 5})", R"({"samples": -5, "seconds": -1})",
-        R"({"samples": "5", "seconds": 1})", R"({"error": {"code": 1}})"}) {
+       {R"({"samples": 0, "seconds": 1})", R"({"samples": -5, "seconds": -1})",
+        R"({"samples": "5", "seconds": 1})"}) {
     start("read -r line; echo '" + answer + "'");
     EXPECT_THAT(failure().message, HasSubstr("its answer")) << answer;
   }
@@ -83,7 +95,7 @@ TEST(CommandWorkload, KeepsOnlyTheProgramsName) {
 }
 
 TEST(Patience, LearnsFromAnswers) {
-  Patience patience(30, std::nullopt);
+  Patience patience(4, 30);
   EXPECT_EQ(patience.timeout_seconds(1, true), 35);
   patience.answered(8, true);
   patience.answered(1, false);
@@ -96,7 +108,7 @@ class BuiltIn : public ::testing::Test, protected PhotoSet {
   std::unique_ptr<LoaderTarget> target(const StepOptions& step = {}) const {
     return std::make_unique<LoaderTarget>(
         Job{options, step}, index, survey_data(*index, options), [](std::string_view) {},
-        Patience(60, std::nullopt));
+        Patience(0, 60));
   }
 
   std::shared_ptr<const SampleIndex> index =

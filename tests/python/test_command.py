@@ -26,7 +26,8 @@ def script(body):
         "for line in sys.stdin:\n"
         "    asked = json.loads(line); p = asked['params']; print('saw', repr(p), sys.argv)\n"
         f"    rate = {body}\n"
-        "    print(json.dumps({'samples': rate * asked['seconds'], 'seconds': asked['seconds']}), flush=True)\n"
+        "    seconds = asked['seconds']\n"
+        "    print(json.dumps({'samples': rate * seconds, 'seconds': seconds}), flush=True)\n"
     )
     return f"{shlex.quote(sys.executable)} target.py"
 
@@ -64,17 +65,25 @@ def test_the_baseline_gives_the_hours_saved():
     assert "saves 3.0 h" in feedrate("best").stdout
 
 
+def test_an_edited_script_or_a_much_longer_budget_is_tuned_again():
+    def tuned(knee, budget):
+        command = script(f"100 * min(max(p['workers'], 1), {knee})")
+        return document("tune", "--command", command, "--workers", "0..32", "--budget", budget)
+
+    assert any("Raise --budget" in note for note in tuned(12, "1s")["notes"])
+    assert tuned(12, "1m")["config"] == {"workers": 12}
+    assert tuned(12, "1h")["study"] == 2
+    assert tuned(5, "1m")["config"] == {"workers": 5}
+
+
 def test_values_arrive_as_given_and_leave_as_text():
     odd = "a'b\"; $(touch owned) <b>"
-    command = script(f"100 + 50 * (p == {dict(x=0.5, flag=True, name=odd)!r})")
+    best = {"x": 0.5, "flag": True, "name": odd}
+    command = script(f"100 + 50 * (p == {best!r})")
     feedrate(
         "tune", "--command", command, "--param", "x=0.5,2", "flag=true,false", f"name=plain,{odd}"
     )
-    assert ast.literal_eval(feedrate("best", "--format", "python").stdout) == {
-        "x": 0.5,
-        "flag": True,
-        "name": odd,
-    }
+    assert ast.literal_eval(feedrate("best", "--format", "python").stdout) == best
     shell = feedrate("best", "--format", "env").stdout + 'printf %s "$FEEDRATE_NAME"'
     assert subprocess.check_output(["sh", "-c", shell], text=True) == odd
     assert not Path("owned").exists()

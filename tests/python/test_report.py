@@ -132,8 +132,8 @@ def test_it_fits_a_phone_and_prints_whole(visit, reports, name):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.set_viewport_size({"width": 690, "height": 1000})
     page.emulate_media(media="print")
-    clipped = "boxes => boxes.filter(box => box.scrollHeight > box.clientHeight || box.scrollWidth > box.clientWidth).length"
-    assert page.locator(".scroll").evaluate_all(clipped) == 0
+    hidden = "box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]"
+    assert all(box.evaluate(hidden) == [0, 0] for box in page.locator(".scroll").all())
 
 
 def test_it_follows_the_colour_scheme_but_prints_light(visit, reports):

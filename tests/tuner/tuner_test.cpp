@@ -201,6 +201,29 @@ TEST(Tuner, FindsWhatRunsHoweverLittleMemoryThereIs) {
   }
 }
 
+TEST(Tuner, EndsInTimeAndKeepsTheBaselineThoughTheTargetKeepsDying) {
+  for (const int lifetime : {3, 4, 7}) {
+    Planted target(
+        [lifetime,
+         probes = 0](const Config& config) mutable -> std::variant<double, Failure::Kind> {
+          if (++probes % lifetime == 0) {
+            return Failure::Kind::kCrash;
+          }
+          return knee_at_20(config);
+        },
+        0.01);
+    const Study study = tuned(target, over({{kWorkers, "0..32"}}));
+    EXPECT_GE(chosen(study, kWorkers), 20);
+    EXPECT_TRUE(study.result->gain) << lifetime;
+    EXPECT_LT(study.spent_seconds, 31);
+  }
+}
+
+TEST(Tuner, SaysWhenItHadNoTimeToLookAround) {
+  Planted target(knee_at_20, 0.01);
+  EXPECT_EQ(tuned(target, over({{kWorkers, "0..32"}}, 1)).result->stopped, "starved");
+}
+
 TEST(Tuner, RecommendsNothingIfNothingRuns) {
   for (const auto kind : {Failure::Kind::kCrash, Failure::Kind::kOutOfMemory}) {
     Planted target([kind](const Config&) { return kind; }, 0);
