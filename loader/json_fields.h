@@ -71,7 +71,7 @@ class FieldReader {
  private:
   template <class T>
   static constexpr bool is_array(const T& /*value*/) {
-    return requires { std::tuple_size<T>::value; };
+    return requires { typename std::tuple_size<T>::type; };
   }
 
   const nlohmann::json& object_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "reports/units.h"
 
@@ -18,15 +19,14 @@ std::string why_unfinished(const Study& study) {
                                                                : "was interrupted",
                        trials);
   }
-  const auto last = std::find_if(study.trials.rbegin(), study.trials.rend(),
-                                 [](const Trial& trial) { return trial.failure(); });
-  if (last == study.trials.rend()) {
+  auto failed = study.trials | std::views::filter(&Trial::failure);
+  if (failed.empty()) {
     return "No recommendation: no setting fits in the memory that is free. Use smaller batches, or "
            "free some.";
   }
   return fmt::format(
       "No recommendation: no setting ran reliably in {}. The last failure, with {}: {}", trials,
-      to_text(last->config), last->failure()->message);
+      to_text(failed.back().config), failed.back().failure()->message);
 }
 
 std::string remedy(const Result& result, const Machine& machine, double reach) {

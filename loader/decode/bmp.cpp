@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "loader/bad_file.h"
 #include "loader/decode/codec.h"
@@ -126,10 +127,10 @@ class BmpCodec final : public Codec {
     for (std::size_t i = 0; i < size_.pixels(); ++i) {
       std::ranges::copy(palette_.front(), out.data() + i * kChannels);
     }
-    std::int64_t x = 0;
+    std::size_t x = 0;
     for (int y = 0; y < size_.height;) {
       const auto put = [&](const Colour& colour) {
-        if (x++ < size_.width) {
+        if (std::cmp_less(x++, size_.width)) {
           std::ranges::copy(colour, out.at(static_cast<int>(x - 1), flipped(y)));
         }
       };

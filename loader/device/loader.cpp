@@ -20,9 +20,9 @@ std::shared_ptr<const SampleIndex> scan_aloud(const LoaderOptions& options) {
   return std::make_shared<SampleIndex>(std::move(scan.index));
 }
 
-const LoaderOptions& validated(const LoaderOptions& options) {
+c10::Device validated_device(const LoaderOptions& options) {
   validate(options);
-  return options;
+  return usable_device(options.output.device);
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ Loader::Loader(const LoaderOptions& options) : Loader(options, scan_aloud(option
 Loader::Loader(const LoaderOptions& options, std::shared_ptr<const SampleIndex> index,
                const RingAllocator& allocate)
     : index_(std::move(index)),
-      device_(usable_device(validated(options).output.device)),
+      device_(validated_device(options)),
       image_size_(output_size(*index_, options)),
       channels_last_(options.output.channels_last) {
   Recipe recipe{

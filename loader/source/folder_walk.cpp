@@ -1,7 +1,7 @@
 #include "loader/source/folder_walk.h"
 
 #include <dirent.h>
-#include <fcntl.h>
+
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -77,7 +77,7 @@ Listing FolderWalk::list(const std::string& folder) {
     auto type = entry->d_type;
     if (type == DT_LNK || type == DT_UNKNOWN) {
       struct stat status{};
-      if (fstatat(dirfd(stream.get()), name.c_str(), &status, 0) != 0) {
+      if (stat(join(path, name).c_str(), &status) != 0) {
         count("broken links skipped", join(folder, name));
         continue;
       }

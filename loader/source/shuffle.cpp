@@ -9,7 +9,7 @@ namespace feedrate {
 
 // Halves of under three bits would make some permutations likelier than others.
 Shuffle::Shuffle(SampleId size, std::uint64_t seed, std::uint64_t epoch)
-    : size_(size), half_bits_(std::max(3, (static_cast<int>(std::bit_width(size)) + 1) / 2)) {
+    : size_(size), half_bits_(std::max<int>(3, (std::bit_width(size) + 1) / 2)) {
   Random random(Purpose::kOrder, {seed, epoch});
   std::ranges::generate(keys_, [&] { return random.next(); });
 }

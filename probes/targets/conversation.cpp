@@ -53,7 +53,7 @@ std::optional<Outcome> answer_in(const Json& json) {
       failure.message.resize(std::min(failure.message.size(), kMaxMessageBytes));
       return failure;
     }
-    if (const Measurement measured = json;
+    if (Measurement measured = json;
         measured.samples > 0 && measured.seconds > 0 && std::isnormal(measured.rate())) {
       return measured;
     }

@@ -66,8 +66,9 @@ StepCost Step::cost(std::int64_t batch_size, double allowed_seconds) {
   while (!costs_.contains(batch_size)) {
     std::int64_t next = device_.is_cpu() ? std::min(kLeastBatch, batch_size) : batch_size;
     if (auto below = costs_.lower_bound(batch_size); device_.is_cpu() && below != costs_.begin()) {
-      const auto& [known_size, known] = *--below;
-      const auto scaled = [&known, known_size = known_size](std::int64_t size) {
+      const std::int64_t known_size = (--below)->first;
+      const StepCost known = below->second;
+      const auto scaled = [&](std::int64_t size) {
         const double factor = static_cast<double>(size) / static_cast<double>(known_size);
         return StepCost{.seconds = known.seconds * factor,
                         .memory_bytes = known.memory_bytes * factor};

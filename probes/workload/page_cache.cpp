@@ -70,8 +70,11 @@ std::optional<SampleIndex> warm_samples(const SampleIndex& index, double seconds
   std::atomic<SampleId> begun = 0;
   const auto read_some = [&] {
     std::vector<std::uint8_t> buffer;
-    for (SampleId place = 0;
-         (begun == 0 || now_seconds() < deadline) && (place = begun++) < wanted;) {
+    while (begun == 0 || now_seconds() < deadline) {
+      const SampleId place = begun++;
+      if (place >= wanted) {
+        return;
+      }
       try {
         read_file(index.path(spread[place]), buffer);
       } catch (const BadFile&) {  // NOLINT(bugprone-empty-catch): the probes report it

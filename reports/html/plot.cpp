@@ -20,7 +20,7 @@ constexpr double kInset = 8;
 }  // namespace
 
 Axis Axis::linear(std::string title, double low, double high) {
-  const double rough = std::max(high - low, std::max(1e-3 * high, 1e-9)) / 7;
+  const double rough = std::max({high - low, 1e-3 * high, 1e-9}) / 7;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough > 5 * power   ? 10
                                : rough > 2 * power ? 5

@@ -149,9 +149,32 @@ TEST_F(BuiltIn, SaysWhereTheTimeWentAndLeavesOutWhatItCannotMeasure) {
                measured.usage.device_memory_bytes);
 }
 
+TEST_F(BuiltIn, ProbesReadSamplesThatNoEarlierOneRead) {
+  // Every tenth file is missing, so the list of bad files shows what was read.
+  SampleIndex::Builder builder(index->root(), {});
+  for (int sample = 0; sample < 100'000; ++sample) {
+    builder.add(sample % 10 == 0 ? std::to_string(sample) : std::string(index->name(0)),
+                kUnlabelled);
+  }
+  index = std::make_shared<SampleIndex>(builder.finish());
+  options.faults.skip_bad_files = true;
+  const auto loader = target({.step_ms = 10});
+  std::map<std::string, std::string> seen;
+  for (const int batch_size : {16, 16, 50, 7}) {
+    auto read = std::get<Measurement>(
+                    loader->probe({.params = to_config({.batch_size = batch_size, .prefetch = 8}),
+                                   .seconds = 0.1}))
+                    .bad_files;
+    EXPECT_FALSE(read.empty());
+    seen.merge(read);
+    EXPECT_THAT(read, ::testing::IsEmpty());
+  }
+}
+
 TEST_F(BuiltIn, WarmsItsDataOrKeepsToThePartThatItCouldWarm) {
   for (SampleId sample = 0; sample < index->size(); ++sample) {
     const Descriptor file(open(index->path(sample).c_str(), O_RDONLY));
+    ASSERT_TRUE(file);
     fdatasync(file.get());
     posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
   }

@@ -208,6 +208,19 @@ def test_a_mask_changes_the_machine_and_openmp_does_not(photos):
             run.kill()
 
 
+def test_other_work_on_the_cores_is_pointed_out(photos):
+    spinners = [
+        subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0)
+    ]
+    try:
+        notes = document("measure", photos, "--size", 16, "--step-ms", 50)["notes"]
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+    assert any("Something else was using" in note for note in notes)
+
+
 def test_only_the_probe_links_libtorch():
     programs = ("feedrate", "feedrate-worker", "feedrate-probe")
     linked = [
