@@ -85,6 +85,7 @@ Point Grid::canonical(Point point) const {
 
 std::vector<Point> Grid::line(Point point, std::size_t axis) const {
   std::vector<Point> points;
+  points.reserve(space_[axis].values.size());
   for (std::size_t index = 0; index < space_[axis].values.size(); ++index) {
     points.push_back(canonical(with(point, axis, index)));
   }
@@ -125,6 +126,7 @@ std::vector<Point> Grid::spread(std::size_t most, std::uint64_t seed) const {
     }
   }
   std::vector<std::vector<std::size_t>> ladders;
+  ladders.reserve(counts.size());
   for (std::size_t axis = 0; axis < counts.size(); ++axis) {
     ladders.push_back(ladder(axis, counts[axis]));
   }

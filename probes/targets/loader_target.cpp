@@ -58,7 +58,11 @@ Outcome LoaderTarget::probe(const Request& request) {
 
 double LoaderTarget::predicted_bytes(const Settings& settings) const {
   const Output& output = job_.loader.output;
-  const double probe_bytes = (output.on_cpu() ? 150 : 1000) * kMebibyte;
+  // A LibTorch with CUDA is larger even where it is not used.
+  const double probe_bytes = (!output.on_cpu()          ? 1000
+                              : FEEDRATE_TORCH_HAS_CUDA ? 500
+                                                        : 150) *
+                             kMebibyte;
   const std::size_t sample_bytes = survey_.output_size.pixels() * kChannels *
                                    (output.on_cpu() ? element_bytes(output.dtype) : 1);
   const auto ring_bytes = static_cast<double>(shared_bytes(settings, index_->size(), sample_bytes));

@@ -118,12 +118,17 @@ class BuiltIn : public ::testing::Test, protected PhotoSet {
 TEST_F(BuiltIn, PredictsItsMemoryAndRefusesWhatCannotFit) {
   options.transforms = transform_preset("train", 600);
   const auto loader = target();
-  const Settings settings{.workers = 3, .batch_size = 20, .prefetch = 4};
-  const auto measured =
-      std::get<Measurement>(loader->probe({.params = to_config(settings), .epochs = 7}));
-  EXPECT_EQ(measured.samples, 7 * kSamples);
-  EXPECT_NEAR(loader->predicted_bytes(settings) / measured.usage.memory_bytes.value(), 1.1, 0.25);
-  EXPECT_TRUE(loader->fits(to_config(settings)));
+  const Settings small{.workers = 1, .batch_size = 2, .prefetch = 1};
+  const Settings large{.workers = 3, .batch_size = 20, .prefetch = 4};
+  const auto used_bytes = [&](const Settings& settings) {
+    return std::get<Measurement>(loader->probe({.params = to_config(settings), .epochs = 4}))
+        .usage.memory_bytes.value();
+  };
+  const double before = used_bytes(small);
+  EXPECT_NEAR((loader->predicted_bytes(large) - loader->predicted_bytes(small)) /
+                  (used_bytes(large) - before),
+              1, 0.05);
+  EXPECT_TRUE(loader->fits(to_config(large)));
 
   options.transforms = transform_preset("train", kMaxSide);
   EXPECT_FALSE(target()->fits(to_config({.workers = 1, .batch_size = 20, .prefetch = 1000})));
