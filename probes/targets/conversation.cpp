@@ -129,7 +129,7 @@ void Conversation::stop(double grace_seconds) {
     wait_for_end(grace_seconds);
     process_->send(SIGTERM);
     process_->send(SIGCONT);
-    wait_for_end(process_->wait() ? 0 : kGraceSeconds);
+    wait_for_end(kGraceSeconds);
     process_.reset();
   }
 }
