@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kLeastBatches = 3;
 constexpr std::size_t kBlocks = 8;
 constexpr std::size_t kMostMarks = 1024;
-constexpr double kLeastWarmUpSeconds = 0.03;
 
 std::uint64_t backlog(const Mark& mark) {
   return mark.produced.value_or(mark.consumed) - mark.consumed;
@@ -28,10 +27,12 @@ Meter::Meter(Request request, std::size_t round_batches)
   }
 }
 
-// While the queue fills, workers run faster than they will later, and take CPU from the step.
+// New workers are slow until they have grown their buffers and spread over the cores. While the
+// queue fills, they run more than they will later, and take CPU from the step.
 bool Meter::warmed_up(const Mark& mark) const {
   const bool settled = warm_up_batches_ > round_batches_ && backlog(mark) <= backlog(last_);
-  return (settled && mark.seconds >= kLeastWarmUpSeconds) || mark.seconds >= 0.4 * request_.seconds;
+  return (settled && mark.seconds >= std::min(0.25 * request_.seconds, 1.0)) ||
+         mark.seconds >= 0.4 * request_.seconds;
 }
 
 bool Meter::enough() const {
