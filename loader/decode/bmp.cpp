@@ -120,7 +120,7 @@ class BmpCodec final : public Codec {
   // Pairs of (count, value). A count of zero escapes: end of row, end of image, a jump, or that
   // many literal pixels.
   void decode_runs(std::size_t at, Image& out) const {
-    if (bits_ != (compression_ == kRuns8 ? 8 : 4)) {
+    if (bits_ != (compression_ == kRuns8 ? 8U : 4U)) {
       throw BadFile("the BMP is damaged (its compression does not fit its depth)");
     }
     out.reset(size_);
