@@ -142,14 +142,19 @@ void add_data_tools(CLI::App& app, Arguments& arguments) {
       *app.add_subcommand("pack", "Write WebDataset shards, mixed across classes, and an index");
   add_data(pack, data);
   pack.add_option("OUT", flags.out, "A new or empty folder")->required();
-  CLI::Option* max_side = pack.add_option("--max-side", flags.max_side,
-                                          "Store larger images as JPEGs of this longer side")
-                              ->type_name("N")
-                              ->check(between(1, 16384));
-  pack.add_option("--quality", flags.quality, "Of those JPEGs [90]")
+  pack.add_option("--max-side", flags.max_side, "Store larger images as JPEGs of this longer side")
       ->type_name("N")
-      ->check(between(1, 100))
-      ->needs(max_side);
+      ->check(between(1, 16384));
+  pack.add_flag("--recompress", flags.recompress,
+                "Store any image as a JPEG where that is smaller, and so quicker to decode");
+  const CLI::Option* quality = pack.add_option("--quality", flags.quality, "Of those JPEGs [90]")
+                                   ->type_name("N")
+                                   ->check(between(1, 100));
+  pack.callback([quality, &flags] {
+    if (!quality->empty() && !flags.max_side && !flags.recompress) {
+      throw CLI::RequiresError("--quality", "--max-side or --recompress");
+    }
+  });
   pack.add_option("--shard-samples", flags.shard_samples,
                   "At most this many in a shard [about 128 MiB]")
       ->type_name("N")
@@ -157,6 +162,53 @@ void add_data_tools(CLI::App& app, Arguments& arguments) {
   add_value(pack, "--seed", data.seed, "N", "Of the order [0]")->check(between(0, 1e19));
   add_switch(pack, "--no-shuffle", data.no_shuffle, "Keep the files' order");
   add_switch(pack, "--skip-bad-files", data.skip_bad_files, "Leave bad files out");
+}
+
+void add_study_flags(CLI::App& command, TuneFlags& flags) {
+  command.add_option("--report", flags.report, "Write an HTML report here")->type_name("FILE");
+  command.add_flag("--force", flags.force, "Tune even if an answer is stored");
+  add_duration(command, "--probe-timeout", flags.probe_timeout, 0.1,
+               "Call a probe hung after this long [learnt from the probes]");
+  command.add_option("--log", flags.log, "Keep the target's other output here")->type_name("FILE");
+}
+
+void add_compare(CLI::App& app, Arguments& arguments) {
+  CompareFlags& flags = arguments.compare;
+  CLI::App& compare =
+      *app.add_subcommand("compare", "Tune each installed loading library, and rank them");
+  add_workload(compare, arguments.workload);
+  // Only the built-in loader has these.
+  for (const char* name :
+       {"--disk-cache", "--decoded-cache", "--apply-exif", "--seed", "--channels-last",
+        "--no-shuffle", "--drop-last", "--skip-bad-files", "--sample-timeout"}) {
+    compare.remove_option(compare.get_option(name));
+  }
+  compare
+      .add_option("--libraries", flags.libraries, "Only these, such as feedrate,pillow,dali [all]")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  compare.add_option("--python", flags.pythons, "Look for libraries in this interpreter too")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  compare.add_option("--batch-size", arguments.settings[kBatchSize], "Samples a batch [64]")
+      ->type_name("N");
+  compare
+      .add_option("--workers", arguments.settings[kWorkers],
+                  "Processes or threads to try [1 to two a core]")
+      ->type_name("VALUES");
+  compare.add_option("--prefetch", arguments.settings[kPrefetch], "Depths to try [2,4,8]")
+      ->type_name("VALUES");
+  compare.add_option("--samples", flags.samples, "Read this many of the samples [about 512 MiB]")
+      ->type_name("N")
+      ->check(between(1, 1e7));
+  compare.add_option("--scratch", flags.scratch, "Convert data in this folder [$TMPDIR]")
+      ->type_name("DIR");
+  add_duration(compare, "--budget", arguments.tune.budget, 1, "To tune each library [10s]");
+  compare.add_option("--rounds", flags.rounds, "Turns that each takes in the ranking [5]")
+      ->type_name("N")
+      ->check(between(2, 1000));
+  add_study_flags(compare, arguments.tune);
 }
 
 void add_tune(CLI::App& app, Arguments& arguments) {
@@ -170,8 +222,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
                "How long to take, such as 30s or 2m [60s; from 15s for FILE.py:NAME]");
   tune.add_option("-o,--output", flags.output, "Write the config here [feedrate.json]")
       ->type_name("FILE");
-  tune.add_option("--report", flags.report, "Write an HTML report here")->type_name("FILE");
-  tune.add_flag("--force", flags.force, "Tune even if an answer is stored");
+  add_study_flags(tune, flags);
   tune.add_option("--key", arguments.key, "Name the workload; a stored answer then returns at once")
       ->type_name("NAME");
   tune.add_option("--baseline", flags.baseline,
@@ -181,9 +232,6 @@ void add_tune(CLI::App& app, Arguments& arguments) {
                   "The long job's length, to state the time saved")
       ->type_name("N")
       ->check(between(0.001, 1e9));
-  add_duration(tune, "--probe-timeout", flags.probe_timeout, 0.1,
-               "Call a probe hung after this long [learnt from the probes]");
-  tune.add_option("--log", flags.log, "Keep the target's other output here")->type_name("FILE");
 
   const char* group = "Your own program as the target";
   CLI::Option* command = tune.add_option("--command", flags.command,
@@ -312,6 +360,7 @@ std::variant<Arguments, ExitCode> parse_arguments(std::vector<std::string> words
   });
   add_tune(app, arguments);
   add_measure(app, arguments);
+  add_compare(app, arguments);
   add_queries(app, arguments);
   add_data_tools(app, arguments);
   app.add_subcommand("doctor", "Show what feedrate sees here, and what would hold training back");

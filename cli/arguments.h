@@ -57,6 +57,14 @@ struct TuneFlags {
   std::optional<std::string> log;
 };
 
+struct CompareFlags {
+  std::vector<std::string> libraries;
+  std::vector<std::string> pythons;
+  std::optional<std::string> scratch;
+  std::optional<std::uint64_t> samples;
+  int rounds = 5;
+};
+
 struct MeasureFlags {
   std::optional<std::string> config;
   std::optional<double> seconds;
@@ -66,6 +74,7 @@ struct MeasureFlags {
 struct PackFlags {
   std::string out;
   std::optional<int> max_side;
+  bool recompress = false;
   int quality = 90;
   std::optional<std::uint32_t> shard_samples;
 };
@@ -88,6 +97,7 @@ struct Arguments {
   WorkloadFlags workload;
   SettingFlags settings;
   TuneFlags tune;
+  CompareFlags compare;
   MeasureFlags measure;
   PackFlags pack;
   QueryFlags query;

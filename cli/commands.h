@@ -7,6 +7,7 @@ namespace feedrate {
 
 ExitCode tune_subcommand(const Arguments& arguments);
 ExitCode measure_subcommand(const Arguments& arguments);
+ExitCode compare_subcommand(const Arguments& arguments);
 ExitCode best_subcommand(const Arguments& arguments);
 ExitCode machines_subcommand(const Arguments& arguments);
 ExitCode history_subcommand(const Arguments& arguments);

@@ -124,6 +124,7 @@ ExitCode pack_subcommand(const Arguments& arguments) {
   const Packed packed = pack_data(options_of(arguments),
                                   {.out = flags.out,
                                    .max_side = flags.max_side,
+                                   .recompress = flags.recompress,
                                    .quality = flags.quality,
                                    .shard_samples = flags.shard_samples},
                                   {.say = say, .on_progress = show_count});
@@ -142,7 +143,9 @@ ExitCode pack_subcommand(const Arguments& arguments) {
       "Packed {} into {} in {}, of {}{}.\n{}",
       count_text(static_cast<double>(packed.samples), "sample"),
       count_text(static_cast<double>(packed.shards), "shard"), flags.out, bytes(packed.bytes),
-      flags.max_side ? fmt::format("; {} were made smaller", amount(packed.shrunk)) : "",
+      flags.max_side || flags.recompress
+          ? fmt::format("; {} were made smaller", amount(packed.shrunk))
+          : "",
       packed.bad_files.empty() ? "" : "These were left out:" + causes_text(packed.bad_files)));
   return kDone;
 }

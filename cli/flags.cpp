@@ -99,4 +99,18 @@ Space space_of(const SettingFlags& settings, const std::vector<std::string>& par
   return space;
 }
 
+TuneOptions tune_options_of(const Arguments& arguments, double usual_budget_seconds) {
+  const TuneFlags& flags = arguments.tune;
+  return {.space = space_of(arguments.settings, flags.params),
+          .baseline = parse_config(flags.baseline.value_or("")),
+          .budget_seconds = flags.budget.value_or(usual_budget_seconds),
+          .job_epochs = flags.job_epochs,
+          .force = flags.force,
+          .key = arguments.key,
+          .probe_timeout_seconds = flags.probe_timeout,
+          .store = arguments.db,
+          .log = flags.log,
+          .command_line = arguments.command_line};
+}
+
 }  // namespace feedrate

@@ -2,7 +2,7 @@
 
 #include "cli/arguments.h"
 #include "probes/workload/job.h"
-#include "tuner/space.h"
+#include "service/run_study.h"
 
 // What flags mean. Wrong ones throw std::invalid_argument.
 namespace feedrate {
@@ -15,5 +15,7 @@ std::optional<std::string> data_of(const WorkloadFlags& flags);
 
 /// The ranges of the settings that were given, then those of each NAME=VALUES.
 Space space_of(const SettingFlags& settings, const std::vector<std::string>& params = {});
+
+TuneOptions tune_options_of(const Arguments& arguments, double usual_budget_seconds);
 
 }  // namespace feedrate

@@ -30,6 +30,10 @@ bool has_workload(const Study& study, WorkloadFlags flags) {
   if (flags.device == "auto") {
     flags.device.reset();
   }
+  // A comparison's studies are of other libraries, or of a part of the data.
+  if (study.workload.target == kLibraryTarget) {
+    return false;
+  }
   if (study.workload.target != kBuiltinTarget) {
     flags.data.reset();  // the filter has compared it
     return flags == WorkloadFlags{};

@@ -23,30 +23,15 @@ constexpr double kDemoBudgetSeconds = 20;
 Study run_tune(const Arguments& arguments) {
   const TuneFlags& flags = arguments.tune;
   const bool script = names_a_script(arguments.workload.data.value_or(""));
-  const TuneOptions options{
-      .space = space_of(arguments.settings, flags.params),
-      .baseline = parse_config(flags.baseline.value_or("")),
-      .budget_seconds = flags.budget.value_or(arguments.workload.demo ? kDemoBudgetSeconds
-                                              : script                ? kPythonBudgetSeconds
-                                                                      : kBudgetSeconds),
-      .job_epochs = flags.job_epochs,
-      .force = flags.force,
-      .key = arguments.key,
-      .probe_timeout_seconds = flags.probe_timeout,
-      .store = arguments.db,
-      .log = flags.log,
-      .command_line = arguments.command_line};
+  const TuneOptions options =
+      tune_options_of(arguments, arguments.workload.demo ? kDemoBudgetSeconds
+                                 : script                ? kPythonBudgetSeconds
+                                                         : kBudgetSeconds);
   const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
   if (!flags.command && job.loader.data.empty()) {
     throw std::invalid_argument("tune needs data, --demo or --command; see `feedrate tune --help`");
   }
-  std::vector<std::filesystem::path> outputs{flags.output};
-  for (const auto& file : {flags.report, flags.log}) {
-    if (file) {
-      outputs.emplace_back(*file);
-    }
-  }
-  check_outputs(outputs, arguments.db, job.loader.data);
+  check_outputs({flags.output, flags.report, flags.log}, arguments.db, job.loader.data);
 
   const Listener listener{
       .say = say,

@@ -9,14 +9,14 @@ feedrate_library(pipeline
     source/generated_photos.cpp source/json_values.cpp source/manifest.cpp source/open_data.cpp
     source/pack_index.cpp source/shard_samples.cpp source/shards.cpp source/source.cpp
     source/tar.cpp source/tree.cpp
-    storage/cache_entry.cpp storage/location.cpp storage/read_ahead.cpp storage/read_file.cpp
-    storage/remote.cpp storage/retry.cpp storage/sample_cache.cpp storage/sample_reader.cpp
-    storage/staging.cpp storage/storage.cpp
+    storage/cache_entry.cpp storage/location.cpp storage/open_file.cpp storage/read_ahead.cpp
+    storage/read_file.cpp storage/remote.cpp storage/retry.cpp storage/sample_cache.cpp
+    storage/sample_reader.cpp storage/staging.cpp storage/storage.cpp
     system/affinity.cpp system/descriptor.cpp system/process.cpp system/shared_memory.cpp
     system/threads.cpp
     tools/pack.cpp tools/scan.cpp tools/shard_writer.cpp tools/shrinker.cpp
-    transform/color.cpp transform/filter.cpp transform/painter.cpp transform/plan.cpp
-    transform/resample.cpp transform/transforms.cpp transform/transforms_json.cpp
+    transform/color.cpp transform/copy.cpp transform/filter.cpp transform/painter.cpp
+    transform/plan.cpp transform/resample.cpp transform/transforms.cpp transform/transforms_json.cpp
     workers/decoded_cache.cpp workers/recipe.cpp workers/ring.cpp workers/sample_loader.cpp
     workers/task_queue.cpp workers/worker_pool.cpp
   USES fmt::fmt hwy::hwy Iconv::Iconv JPEG::JPEG LibArchive::LibArchive nlohmann_json::nlohmann_json

@@ -7,8 +7,8 @@ feedrate_library(probes
     epoch_meter.cpp estimate.cpp meter.cpp
     machine/cgroup.cpp machine/checkup.cpp machine/gpus.cpp machine/nvml.cpp
     machine/system_files.cpp machine/this_machine.cpp machine/usage.cpp
-    targets/command_target.cpp targets/conversation.cpp targets/interrupt.cpp
-    targets/loader_target.cpp targets/python_target.cpp
+    targets/command_target.cpp targets/conversation.cpp targets/decoding_target.cpp
+    targets/interrupt.cpp targets/loader_target.cpp targets/python_target.cpp
     workload/data_survey.cpp workload/job.cpp workload/page_cache.cpp
   USES feedrate::pipeline feedrate::records)
 set_property(SOURCE machine/checkup.cpp targets/loader_target.cpp PROPERTY COMPILE_DEFINITIONS

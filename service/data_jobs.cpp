@@ -50,7 +50,10 @@ SampleIndex open_watched(const LoaderOptions& options, const Listener& listener)
 }
 
 Scan scan_data(const LoaderOptions& options, const Listener& listener) {
-  const SampleIndex index = open_watched(options, listener);
+  return scan_index(open_watched(options, listener), options, listener);
+}
+
+Scan scan_index(const SampleIndex& index, const LoaderOptions& options, const Listener& listener) {
   return watched("checking", "samples", listener, [&](Progress& progress) {
     return scan(index, options, threads_for(index), progress);
   });
@@ -63,6 +66,11 @@ Packed pack_data(const LoaderOptions& options, const PackOptions& how, const Lis
     listener.say(note);
   }
   defer_interrupts();
+  return pack_index(index, options, how, listener);
+}
+
+Packed pack_index(const SampleIndex& index, const LoaderOptions& options, const PackOptions& how,
+                  const Listener& listener) {
   return watched("packing", "samples", listener, [&](Progress& progress) {
     return pack(index, options, how, threads_for(index), progress);
   });

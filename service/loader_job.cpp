@@ -5,7 +5,6 @@
 #include <memory>
 #include <random>
 
-#include "loader/storage/location.h"
 #include "probes/machine/cgroup.h"
 #include "probes/machine/this_machine.h"
 #include "probes/records/json.h"
@@ -13,8 +12,8 @@
 #include "probes/targets/loader_target.h"
 #include "probes/workload/page_cache.h"
 #include "reports/units.h"
-#include "service/data_jobs.h"
 #include "service/loader_space.h"
+#include "service/open_job.h"
 #include "tuner/study_json.h"
 
 namespace feedrate {
@@ -22,40 +21,6 @@ namespace {
 
 // LibTorch and CUDA can take this long to load from a network file system.
 constexpr double kProbeStartSeconds = 120;
-
-struct OpenData {
-  std::shared_ptr<const SampleIndex> index;
-  DataSurvey survey;
-  std::vector<std::string> notes;
-};
-
-// From here on, only the index holds a URL's secrets.
-OpenData open_job(Job& job, const Machine& machine, const Listener& listener) {
-  job.loader.output.device = resolve_device(job.loader.output.device, machine);
-  validate(job);
-  const auto index = std::make_shared<SampleIndex>(open_watched(job.loader, listener));
-  std::vector<std::string> notes = index->notes();
-  job.loader.data = canonical_location(job.loader.data);
-  job.loader.images = job.loader.images.empty() ? "" : canonical_location(job.loader.images);
-  if (const Job given = std::exchange(job, without_secrets(job)); Json(given) != Json(job)) {
-    notes.emplace_back(
-        "The URL's credentials and query are not saved, so give the whole URL again with the "
-        "config.");
-  }
-  if (Json::parse(to_line(job)) != Json(job)) {
-    throw std::invalid_argument(
-        fmt::format("the path {} is not UTF-8, so no config could name it; rename it",
-                    job.loader.data.string()));
-  }
-  DataSurvey survey = survey_data(*index, job.loader);
-  const std::size_t classes = index->classes().size();
-  listener.say(fmt::format("{} with {}, about {}", count_text(index->size(), "sample"),
-                           classes == 0 && index->traits().captions
-                               ? "captions"
-                               : count_text(static_cast<double>(classes), "label"),
-                           bytes_text(survey.total_bytes)));
-  return {.index = index, .survey = std::move(survey), .notes = std::move(notes)};
-}
 
 // A job lives in the cache from its second epoch on, if the data fits there.
 bool job_runs_warm(const OpenData& data, const Caches& caches, const TuneOptions& options) {

@@ -31,15 +31,16 @@ bool is_stream(const fs::path& file) {
 
 }  // namespace
 
-void check_outputs(const std::vector<fs::path>& files, const fs::path& store,
+void check_outputs(const std::vector<std::optional<std::string>>& files, const fs::path& store,
                    const fs::path& data) {
   std::set<fs::path> taken{resolved(store)};
-  for (const fs::path& file : files) {
+  for (const auto& given : files) {
+    const fs::path file = given.value_or("");
     const auto refuse = [&](const std::string& why) {
       throw std::invalid_argument(
           fmt::format("cannot write '{}': {}; name another file", file.string(), why));
     };
-    if (is_stream(file)) {
+    if (!given || is_stream(file)) {
       continue;
     }
     if (std::error_code missing; !file.has_filename() || fs::is_directory(file, missing)) {

@@ -139,9 +139,10 @@ Study tune_script(const std::string& script, Json host_options, const TuneOption
   put_field(host_options, "probe_timeout", options.probe_timeout_seconds);
   LogFile log = log_for(options, new_uid());
   // The host watches its loader for hangs, so this is for a script or a step that hangs.
-  const PythonCall call = script_call(
-      script, host_options, [&](std::string_view text) { log.write(text); },
-      Patience(90, 120, options.probe_timeout_seconds));
+  const PythonCall call =
+      python_call(own_python(), "feedrate._script", {script, to_line(host_options)},
+                  {.log = [&](std::string_view text) { log.write(text); },
+                   .patience = Patience(90, 120, options.probe_timeout_seconds)});
   const auto mention_log = [&] {
     if (log.used()) {
       listener.say("the script's output is in " + log.path().string());

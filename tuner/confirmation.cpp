@@ -85,7 +85,11 @@ std::optional<Gain> gain_of(const Contender& one, const Contender& other) {
   if (one.config == other.config) {
     return Gain{};
   }
-  const Uncertain ratio = ratio_of(rate_of(one.measurements), rate_of(other.measurements));
+  return gain_of(one.measurements, other.measurements);
+}
+
+Gain gain_of(std::span<const Measurement> one, std::span<const Measurement> other) {
+  const Uncertain ratio = ratio_of(rate_of(one), rate_of(other));
   const auto interval = ratio.interval();
   return Gain{.ratio = ratio.value,
               .interval = interval,

@@ -25,6 +25,9 @@ struct Contender {
 /// with the baseline, if that differs, so that drift falls on both alike.
 void confirm(Ledger& ledger, Contender& winner, Contender& baseline, double seconds);
 
+/// Of one set of repeats over another. Neither may be empty.
+Gain gain_of(std::span<const Measurement> one, std::span<const Measurement> other);
+
 /// Absent if either has failed.
 std::optional<Gain> gain_of(const Contender& one, const Contender& other);
 

@@ -38,6 +38,13 @@ Measurement typical_of(std::span<const Measurement> repeats) {
                {&Usage::cpu_cores, &Usage::foreign_cpu_cores, &Usage::throttled_fraction,
                 &Usage::memory_bytes, &Usage::gpu_utilization},
                typical);
+  std::vector<double> startups;
+  for (const Measurement& repeat : repeats) {
+    if (repeat.startup_seconds) {
+      startups.push_back(*repeat.startup_seconds);
+    }
+  }
+  typical.startup_seconds = startups.empty() ? std::nullopt : std::optional(median(startups));
   return typical;
 }
 

@@ -14,6 +14,9 @@ FEEDRATE_DEFINE_JSON(Result, tuned, baseline, zero_workers, ceiling, gain, decod
                      baseline_time, bottleneck, landscape, stopped)
 FEEDRATE_DEFINE_JSON(Study, uid, status, started, machine, workload, command_line, space, baseline,
                      budget_seconds, job_epochs, spent_seconds, result, warm_start, notes)
+FEEDRATE_DEFINE_JSON(Conversion, format, seconds, bytes)
+FEEDRATE_DEFINE_JSON(Entrant, name, title, version, torch, conversion, differences, study, ratio,
+                     cpu_seconds, memory_bytes, first_batch_seconds)
 
 std::string question_of(const Study& study) {
   Json ranges;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/records/json.h"
+#include "tuner/comparison.h"
 #include "tuner/study.h"
 
 // These names are the store's format: add fields freely, and change none.
@@ -32,6 +33,9 @@ FEEDRATE_DECLARE_JSON(DecodedResult);
 FEEDRATE_DECLARE_JSON(Result);
 /// Without its id and its trials, which a store keeps apart.
 FEEDRATE_DECLARE_JSON(Study);
+FEEDRATE_DECLARE_JSON(Conversion);
+/// Without its figure.
+FEEDRATE_DECLARE_JSON(Entrant);
 
 /// Equal for two studies that ask the same question of a machine and a workload.
 std::string question_of(const Study& study);

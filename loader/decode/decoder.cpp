@@ -68,8 +68,7 @@ Codec& Decoder::codec_for(Bytes file) {
 }
 
 ImageHeader Decoder::open(Bytes file) {
-  codec_ = &codec_for(file);
-  ImageHeader header = codec_->open(file);
+  ImageHeader header = codec_for(file).open(file);
   stored_size_ = header.size;
   if (stored_size_.pixels() > options_.max_pixels) {
     throw BadFile(
@@ -89,12 +88,13 @@ ImageHeader Decoder::open(Bytes file) {
 const char* Decoder::format() const { return kFormats.at(format_); }
 
 void Decoder::decode(Rect region, int shrink, Image& out) {
+  Codec& codec = *codecs_.at(format_);
   if (orientation_.upright()) {
-    codec_->decode(region, shrink, out);
+    codec.decode(region, shrink, out);
     return;
   }
   const auto [width, height] = shrunk(stored_size_, shrink);
-  codec_->decode({.width = width, .height = height}, shrink, stored_);
+  codec.decode({.width = width, .height = height}, shrink, stored_);
   turn_upright(stored_, orientation_, out);
 }
 

@@ -41,7 +41,6 @@ class Decoder {
   std::array<std::unique_ptr<Codec>, 4> codecs_{make_jpeg_codec(), make_png_codec(),
                                                 make_webp_codec(), make_bmp_codec()};
   std::size_t format_ = 0;
-  Codec* codec_ = nullptr;
   Size stored_size_;
   Orientation orientation_;
   Image stored_;

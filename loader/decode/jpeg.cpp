@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 // clang-format off: jpeglib.h needs <cstdio> first, and jerror.h needs jpeglib.h.
 #include <jpeglib.h>
@@ -19,6 +20,8 @@ namespace {
 
 // Real progressive files have about ten scans, and each one walks the whole image.
 constexpr int kMaxScans = 500;
+// A table that happens to begin so only costs a new decoder.
+constexpr std::uint8_t kStale = 255;
 
 std::string wrong_precision(int bits) {
   return fmt::format("it is a {}-bit JPEG, and only 8-bit ones are read", bits);
@@ -36,17 +39,16 @@ class JpegCodec final : public Codec {
   ~JpegCodec() override { jpeg_destroy_decompress(&info_); }
 
   ImageHeader open(Bytes file) override {
-    ran_out_ = false;
-    guarded([&] {
-      // A reused decoder keeps its tables. A Motion JPEG frame has none of its own, so its pixels
-      // would depend on what this worker decoded before.
-      jpeg_destroy_decompress(&info_);
-      jpeg_create_decompress(&info_);
-      info_.progress = &progress_;
-      jpeg_mem_src(&info_, file.data(), file.size());
-      jpeg_save_markers(&info_, JPEG_APP0 + 1, 0xffff);
-      jpeg_read_header(&info_, TRUE);
-    });
+    // Making a decoder takes a sixth of a small image's time, so the last one is tried first.
+    if (!std::exchange(reusable_, false) || !read_header_again(file)) {
+      guarded([&] {
+        jpeg_destroy_decompress(&info_);
+        jpeg_create_decompress(&info_);
+        info_.progress = &progress_;
+        jpeg_save_markers(&info_, JPEG_APP0 + 1, 0xffff);
+      });
+      read_header(file);
+    }
     if (info_.data_precision != 8) {
       throw BadFile(wrong_precision(info_.data_precision));
     }
@@ -82,6 +84,7 @@ class JpegCodec final : public Codec {
     } else {
       read_rgb(out);
     }
+    reusable_ = info_.progressive_mode == 0 && usual_sampling();
   }
 
  private:
@@ -94,6 +97,40 @@ class JpegCodec final : public Codec {
       throw BadFile(cause());
     }
     call();
+  }
+
+  void read_header(Bytes file) {
+    ran_out_ = false;
+    guarded([&] {
+      jpeg_mem_src(&info_, file.data(), file.size());
+      jpeg_read_header(&info_, TRUE);
+    });
+  }
+
+  // A decoder keeps its tables, and a Motion JPEG frame has none of its own, so its pixels would
+  // depend on what this worker decoded before. Each table gets a mark that reading one erases.
+  bool read_header_again(Bytes file) {
+    jpeg_abort_decompress(&info_);
+    each_table([](auto& first) { first = kStale; });
+    read_header(file);
+    bool fresh = true;
+    each_table([&](const auto& first) { fresh &= first != kStale; });
+    return fresh;
+  }
+
+  void each_table(const auto& visit) {
+    for (JQUANT_TBL* table : info_.quant_tbl_ptrs) {
+      if (table != nullptr) {
+        visit(table->quantval[0]);
+      }
+    }
+    for (const auto* tables : {&info_.dc_huff_tbl_ptrs, &info_.ac_huff_tbl_ptrs}) {
+      for (JHUFF_TBL* table : *tables) {
+        if (table != nullptr) {
+          visit(table->bits[0]);
+        }
+      }
+    }
   }
 
   static void fail(j_common_ptr info) {
@@ -198,6 +235,7 @@ class JpegCodec final : public Codec {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   std::jmp_buf jump_{};
+  bool reusable_ = false;
   bool has_end_ = false;
   bool ran_out_ = false;
   std::vector<JSAMPROW> rows_;

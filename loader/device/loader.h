@@ -68,7 +68,6 @@ class Loader {
   std::vector<std::string> captions() const;
   /// They follow the crops and flips, and are on the images' device.
   Boxes boxes() const { return collate_boxes(latest_, *index_, pipeline_->options(), device_); }
-  const std::vector<Loaded>& latest() const { return latest_; }
 
   std::vector<std::string> classes() const { return index_->classes(); }
   /// The files that others have stood in for so far, each with the cause.

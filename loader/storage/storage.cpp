@@ -1,19 +1,12 @@
 #include "loader/storage/storage.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <array>
-#include <cstring>
 
 #include "loader/bad_file.h"
 #include "loader/storage/location.h"
+#include "loader/storage/open_file.h"
 #include "loader/storage/read_file.h"
 #include "loader/storage/remote.h"
-#include "loader/system/descriptor.h"
-#include "loader/system/hash.h"
 #include "loader/system/threads.h"
 
 namespace feedrate {
@@ -22,26 +15,6 @@ namespace {
 constexpr std::size_t kLocalBlockBytes = 1 << 20;
 constexpr std::size_t kRemoteBlockBytes = 8 << 20;
 
-struct OpenFile {
-  explicit OpenFile(const std::string& path)
-      : descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    struct stat status{};
-    if (!descriptor || fstat(descriptor.get(), &status) != 0) {
-      throw BadFile(strerror(errno));
-    }
-    if (!S_ISREG(status.st_mode)) {
-      throw BadFile("it is not a regular file");
-    }
-    size = status.st_size;
-    version =
-        hash_of(std::array{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec}) | 1;
-  }
-
-  Descriptor descriptor;
-  std::uint64_t size;
-  std::uint64_t version;
-};
-
 }  // namespace
 
 FileInfo stat_file(const std::string& location) {
@@ -49,7 +22,7 @@ FileInfo stat_file(const std::string& location) {
     return remote::stat(location);
   }
   const OpenFile file(location);
-  return {.location = location, .size = file.size, .version = file.version};
+  return {.location = location, .size = file.size(), .version = file.version()};
 }
 
 std::optional<FileInfo> find_file(const std::string& location) try {
@@ -70,12 +43,10 @@ void read_part(const std::string& location, std::uint64_t version, std::uint64_t
     return;
   }
   const OpenFile file(location);
-  if (file.version != version) {
+  if (file.version() != version) {
     throw_changed(location);
   }
-  if (!read_at(file.descriptor.get(), out.data(), out.size(), offset)) {
-    throw BadFile(errno != 0 ? strerror(errno) : "it shrank while it was read");
-  }
+  file.read(offset, out);
 }
 
 std::span<const std::uint8_t> read_whole(const std::string& location, std::uint64_t version,

@@ -103,6 +103,7 @@ class ShardPacker {
               fs::path file)
       : index_(index),
         options_(options),
+        recompress_(how.recompress),
         file_(std::move(file)),
         writer_(file_),
         decoder_(options.decoding),
@@ -112,10 +113,13 @@ class ShardPacker {
   void add(SampleId id, Bytes image) {
     Sample sample{.label = index_.label(id), .boxes = index_.boxes(id)};
     const ImageHeader header = decoder_.open(image);
-    const bool shrinks = shrinker_.is_too_large(header.size);
+    bool shrinks = shrinker_.is_too_large(header.size);
+    if (shrinks || recompress_) {
+      small_ = shrinker_.shrink(decoder_, header, options_.decoding.apply_exif, sample.boxes);
+      shrinks = shrinks || small_.size() < image.size();
+    }
     if (shrinks) {
-      image = small_ =
-          shrinker_.shrink(decoder_, header, options_.decoding.apply_exif, sample.boxes);
+      image = small_;
       ++packed.shrunk;
     }
     std::ranges::transform(index_.captions(id), std::back_inserter(sample.captions),
@@ -157,6 +161,7 @@ class ShardPacker {
   const SampleIndex& index_;
   const LoaderOptions& options_;
   std::vector<std::string> columns_ = index_.columns();
+  bool recompress_;
   fs::path file_;
   ShardWriter writer_;
   Decoder decoder_;

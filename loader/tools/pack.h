@@ -13,6 +13,8 @@ struct PackOptions {
   std::filesystem::path out;
   /// Larger images are stored as JPEGs of this longer side.
   std::optional<int> max_side;
+  /// So are the others, at their own size, where that makes the file smaller.
+  bool recompress = false;
   int quality = 90;
   /// By default about 128 MiB of the source, and at most 10,000.
   std::optional<std::uint32_t> shard_samples;

@@ -10,7 +10,7 @@ namespace feedrate {
 std::vector<std::uint8_t> Shrinker::shrink(Decoder& decoder, const ImageHeader& header,
                                            bool upright, std::vector<Box>& boxes) {
   const auto [width, height] = header.size;
-  const double scale = 1.0 * max_side_ / std::max(width, height);
+  const double scale = std::min(1.0, 1.0 * max_side_ / std::max(width, height));
   const auto scaled = [&](int side) {
     return std::max(1, static_cast<int>(std::lround(side * scale)));
   };

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "loader/transform/color.h"
+#include "loader/transform/copy.h"
 #include "loader/transform/resample.h"
 
 namespace feedrate {
@@ -53,15 +54,29 @@ int shrink_for(const Plan& plan, int max_shrink) {
   return shrink;
 }
 
+// Gives what the warp will read.
+Rect Painter::aim(const Warp& warp, int shrink) {
+  copies_ = shrink == 1 && only_copies(warp);
+  if (copies_) {
+    return copied_region(warp);
+  }
+  x_.build(warp.x, shrink);
+  y_.build(warp.y, shrink);
+  return {
+      .left = x_.begin, .top = y_.begin, .width = x_.end - x_.begin, .height = y_.end - y_.begin};
+}
+
+void Painter::run(const Warp& warp, bool planar, std::uint8_t* out) {
+  if (copies_) {
+    copy_pixels(current_, warp, planar, out);
+  } else {
+    resample(current_, x_, y_, planar, out, scratch_);
+  }
+}
+
 Painter::Need Painter::prepare(const Plan& plan, int max_shrink) {
   const int shrink = shrink_for(plan, max_shrink);
-  x_.build(plan.first().x, shrink);
-  y_.build(plan.first().y, shrink);
-  return {.region = {.left = x_.begin,
-                     .top = y_.begin,
-                     .width = x_.end - x_.begin,
-                     .height = y_.end - y_.begin},
-          .shrink = shrink};
+  return {.region = aim(plan.first(), shrink), .shrink = shrink};
 }
 
 void Painter::paint(const Plan& plan, std::uint8_t* out) {
@@ -73,27 +88,26 @@ void Painter::paint(const Plan& plan, std::uint8_t* out) {
     } else {
       const auto& warp = std::get<Warp>(pass);
       if (&warp != &plan.first()) {
-        x_.build(warp.x, 1);
-        y_.build(warp.y, 1);
+        aim(warp, 1);
       }
       if (&pass == &plan.passes.back()) {
-        warp_into(out, warp.size());
+        finish(warp, out);
       } else {
         next_.reset(warp.size());
-        resample(current_, x_, y_, false, next_.data(), scratch_);
+        run(warp, false, next_.data());
         std::swap(current_, next_);
       }
     }
   }
 }
 
-void Painter::warp_into(std::uint8_t* out, Size size) {
+void Painter::finish(const Warp& warp, std::uint8_t* out) {
   if (format_.table.empty()) {
-    resample(current_, x_, y_, !format_.channels_last, out, scratch_);
+    run(warp, !format_.channels_last, out);
     return;
   }
-  next_.reset(size);
-  resample(current_, x_, y_, !format_.channels_last, next_.data(), scratch_);
+  next_.reset(warp.size());
+  run(warp, !format_.channels_last, next_.data());
   (format_.element_bytes() == 2 ? look_up<2> : look_up<4>)(next_, format_, out);
 }
 

@@ -43,9 +43,12 @@ class Painter {
   void paint(const Plan& plan, std::uint8_t* out);
 
  private:
-  void warp_into(std::uint8_t* out, Size size);
+  Rect aim(const Warp& warp, int shrink);
+  void run(const Warp& warp, bool planar, std::uint8_t* out);
+  void finish(const Warp& warp, std::uint8_t* out);
 
   PixelFormat format_;
+  bool copies_ = false;
   Filter x_;
   Filter y_;
   Image current_;

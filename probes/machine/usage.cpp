@@ -67,6 +67,7 @@ UsageWatch::Counters UsageWatch::counters(const std::vector<pid_t>& workers) con
 void UsageWatch::start(const std::vector<pid_t>& workers) {
   workers_ = workers;
   start_ = counters(workers);
+  code_bytes_ = status_bytes(getpid(), "RssFile").value_or(0);
 }
 
 Usage UsageWatch::read(const std::vector<pid_t>& workers) const {
@@ -94,7 +95,7 @@ Usage UsageWatch::read(const std::vector<pid_t>& workers) const {
     usage.worker_memory_bytes = status_bytes(workers.front(), "Private_Dirty", "smaps_rollup");
   }
   if (const auto own = status_bytes(getpid(), "RssAnon")) {
-    usage.memory_bytes = *own + status_bytes(getpid(), "RssFile").value_or(0);
+    usage.memory_bytes = *own + code_bytes_;
     for (const pid_t worker : workers) {
       *usage.memory_bytes +=
           (forks_ ? usage.worker_memory_bytes : status_bytes(worker, "RssAnon")).value_or(0);

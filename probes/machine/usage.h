@@ -38,6 +38,7 @@ class UsageWatch {
   std::set<int> cpus_;
   std::vector<pid_t> workers_;
   Counters start_;
+  double code_bytes_ = 0;  // files that are mapped later are data, which is the page cache's
 };
 
 /// The most memory that this process has held since the last call.

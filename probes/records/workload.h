@@ -8,6 +8,8 @@ namespace feedrate {
 
 constexpr const char* kBuiltinTarget = "builtin";
 constexpr const char* kDataLoaderTarget = "dataloader";
+/// One that `feedrate compare` tuned.
+constexpr const char* kLibraryTarget = "library";
 
 /// What was tuned.
 struct Workload {

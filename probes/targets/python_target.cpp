@@ -44,24 +44,29 @@ bool names_a_script(const std::string& data) {
 }
 
 // An installed feedrate says which Python it is in. A checkout has the one that it was built for.
-PythonCall script_call(const std::string& script, const Json& options, Log log, Patience patience) {
+Python own_python() {
   const char* python = std::getenv("FEEDRATE_PYTHON");
-  std::vector<std::string> arguments{
-      "/usr/bin/env",
-      python != nullptr ? python : FEEDRATE_PYTHON,
-      "-c",
-      "import sys; sys.path[:0] = sys.argv[3:]; import feedrate._script as s; s.serve()",
-      script,
-      to_line(options)};
-  if (python == nullptr) {
-    arguments.emplace_back(FEEDRATE_PYTHON_PATH);
-  }
-  const auto conversation = std::make_shared<Conversation>(Conversation::Options{
-      .arguments = arguments, .log = std::move(log), .patience = patience, .only_answers = true});
+  return python != nullptr ? Python{.program = python}
+                           : Python{.program = FEEDRATE_PYTHON, .modules = FEEDRATE_PYTHON_PATH};
+}
+
+PythonCall python_call(const Python& python, const std::string& module,
+                       const std::vector<std::string>& arguments, Conversation::Options options) {
+  options.arguments = {
+      "/usr/bin/env", python.program, "-c",
+      fmt::format(
+          "import sys; sys.path[:0] = filter(None, [sys.argv.pop(1)]); import {} as m; m.serve()",
+          module),
+      python.modules.value_or("")};
+  options.arguments.insert(options.arguments.end(), arguments.begin(), arguments.end());
+  options.only_answers = true;
+  const auto conversation = std::make_shared<Conversation>(std::move(options));
   return [conversation](const Json& message, double expected_seconds) {
     return conversation->call(to_line(message), expected_seconds);
   };
 }
+
+Json prepare(const PythonCall& call) { return or_throw(call({{"prepare", true}}, HUGE_VAL)); }
 
 PythonLoader describe(const PythonCall& call, const std::vector<std::string>& names) {
   return or_throw(call({{"describe", names}}, kPreparingSeconds));

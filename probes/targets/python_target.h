@@ -19,8 +19,20 @@ using PythonCall = std::function<Json(const Json& message, double expected_secon
 /// Whether `data` has the form FILE.py:NAME, and is not a folder.
 bool names_a_script(const std::string& data);
 
-/// Calls into a Python process of its own, which loads FILE.py:NAME. `options` are for its host.
-PythonCall script_call(const std::string& script, const Json& options, Log log, Patience patience);
+/// An interpreter, and where it finds this feedrate if that is not installed in it.
+struct Python {
+  std::string program;
+  std::optional<std::string> modules;
+};
+
+Python own_python();
+
+/// Calls into a process of its own, which runs serve() of `module` with `arguments`.
+PythonCall python_call(const Python& python, const std::string& module,
+                       const std::vector<std::string>& arguments, Conversation::Options options);
+
+/// Has a library convert its data, which takes as long as it takes. A failure is thrown.
+Json prepare(const PythonCall& call);
 
 /// What a Python loader is, as far as is known without running it.
 struct PythonLoader {

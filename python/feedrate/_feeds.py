@@ -3,15 +3,18 @@
 import contextlib
 import copy
 import multiprocessing
+import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch.utils.data import DataLoader
 
 from feedrate import _batches
 from feedrate._dataloaders import altered, detached, is_iterable_style, is_plain
 from feedrate._tally import CountingBatches, CountingCollate, Tally
-from feedrate.loader import Loader
+
+if TYPE_CHECKING:
+    from feedrate.loader import Loader
 
 Count = Callable[[Any], int]
 
@@ -68,14 +71,31 @@ class Feed:
     def processes(self) -> list[multiprocessing.process.BaseProcess]:
         return [each for each in multiprocessing.active_children() if each not in self._others]
 
+    def pids(self) -> list[int]:
+        return [each.pid for each in self.processes() if each.pid]
+
+    def shared_bytes(self) -> int:
+        """Of memory that belongs to no one process, where the loader can tell."""
+        return 0
+
     def stop(self) -> None:
         self._iterator = iter(())
 
 
 class _BuiltinFeed(Feed):
-    def __init__(self, loader: Loader, count: Count | None) -> None:
+    def __init__(self, loader: "Loader", count: Count | None) -> None:
         super().__init__(copy.copy(loader), 1, count)
         self.persistent = True
+
+    def begin_epoch(self) -> None:
+        super().begin_epoch()
+        self.loader._started(self.loader._selection(None)[0])
+
+    def pids(self) -> list[int]:
+        return list(self.loader._stream.pids())
+
+    def shared_bytes(self) -> int:
+        return int(self.loader._stream.shared_bytes())
 
     def stop(self) -> None:
         self.loader.close()
@@ -146,7 +166,8 @@ def feed_of(
     loader: Any, workers: int = 0, count: Count | None = None, skip_samples: int = 0
 ) -> Feed:
     """`workers` is a guess for a loader that does not say."""
-    if isinstance(loader, Loader):
+    builtin = sys.modules.get("feedrate.loader")  # another library's environment cannot load it
+    if builtin and isinstance(loader, builtin.Loader):
         return _BuiltinFeed(loader, count)
     if is_plain(loader):
         return _CountedFeed(loader, count, skip_samples)

@@ -1,7 +1,6 @@
 """The half of a target that is in Python. It answers probes/targets/python_target.cpp."""
 
 import itertools
-import json
 import platform
 import time
 import traceback
@@ -14,12 +13,11 @@ from torch.utils.data import DataLoader
 
 from feedrate import _batches, _sharding
 from feedrate._build import VERSION
-from feedrate._core import to_json
 from feedrate._dataloaders import is_iterable_style, with_settings
+from feedrate._devices import resolved
 from feedrate._feeds import WAITING, Count, Feed, feed_of
 from feedrate._identity import identity_of, name_of
 from feedrate._interrupts import never_lost
-from feedrate._options import resolved
 from feedrate._sources import Source
 from feedrate._timing import HangError, Step, StepError, full_step, timed_run
 
@@ -61,8 +59,13 @@ def failure_of(error: BaseException) -> dict[str, str]:
 
 class Host:
     def __init__(
-        self, source: Source, training: Training, timeout: float | None, warn: Callable[[str], None]
+        self,
+        source: Source,
+        training: Training,
+        timeout: float | None,
+        warn: Callable[[str], None] | None,
     ) -> None:
+        """Without `warn`, an iterable data set is trusted to share itself out among workers."""
         self._source, self._training, self._timeout, self._warn = source, training, timeout, warn
         self._device = resolved(training.device)
         self._step = full_step(training.step, training.step_ms, self._device)
@@ -74,16 +77,15 @@ class Host:
         self._epoch_yield: int | None = None
 
     @never_lost()
-    def answer(self, line: str) -> str:
+    def answer(self, message: dict[str, Any]) -> dict[str, Any]:
         """A loader's errors and running out of memory are answers. The step's own are raised."""
-        message = json.loads(line)
         if "describe" in message:
-            return to_json(self._describe(message["describe"]))
+            return self._describe(message["describe"])
         first = self._batch is None
         try:
             if "preview" in message:
-                return to_json(self._preview(message["preview"]))
-            return to_json(self._probe(message["probe"], message["with_step"]))
+                return self._preview(message["preview"])
+            return self._probe(message["probe"], message["with_step"])
         except Exception as raised:
             error = (
                 raised.__cause__ if isinstance(raised, StepError) and raised.__cause__ else raised
@@ -92,7 +94,7 @@ class Host:
             # A worker's death is raised by a signal handler, wherever the loop is.
             ours = failure["error"] != "error" or "DataLoader worker" in str(error)
             if not first and (ours or error is raised):
-                return to_json(failure)
+                return failure
         raise error
 
     def _describe(self, names: list[str]) -> dict[str, Any]:
@@ -144,7 +146,7 @@ class Host:
         # A function may have arguments of its own that need workers.
         loader = self._source.make(config | ({"workers": 1} if config.get("workers") == 0 else {}))
         preview: dict[str, Any] = {}
-        if is_iterable_style(loader) and not self._sharding_checked:
+        if self._warn and is_iterable_style(loader) and not self._sharding_checked:
             self._sharding_checked = True
             preview["unsharded"], self._epoch_yield = _sharding.check(
                 loader, "workers" in self._names
@@ -195,11 +197,11 @@ class Host:
             feed = self._feed(self._source.make(config), config)
         step = self._step if with_step else full_step(None, None, self._device)
         timeout = self._timeout or max(HANG_SECONDS, 10 * self._batch_seconds)
-        measurement, yielded = timed_run(feed, step, to_json(request), timeout)
+        measurement, yielded = timed_run(feed, step, request, timeout)
         self._samples_read += int(measurement["samples"]) * 2 + (feed.produced() or 0)
         if yielded is not None and feed.workers <= 1:
             self._epoch_yield = yielded
-        elif yielded is not None and self._epoch_yield:
+        elif yielded is not None and self._epoch_yield and self._warn:
             dropped = feed.workers * feed.loader.batch_size if feed.loader.drop_last else 0
             if _sharding.differs(yielded, self._epoch_yield, dropped):
                 message = (

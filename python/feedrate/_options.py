@@ -8,7 +8,9 @@ from typing import Any
 
 import torch
 
-from feedrate._core import native, to_json
+from feedrate._core import native
+from feedrate._devices import device_name
+from feedrate._json import to_json
 
 Path = str | os.PathLike[str]
 Transform = str | Sequence[Mapping[str, Any]] | None
@@ -82,23 +84,6 @@ def fields(
     loader = {_FIELD_NAMES.get(name, name): value for name, value in loader.items()}
     config = {name: loader.pop(name) for name in SETTINGS if name in loader}
     return {"loader": loader, "config": config}
-
-
-def device_name(device: str | int | torch.device) -> str:
-    if isinstance(device, int):
-        return f"cuda:{device}"
-    return "cpu" if str(device) == "cpu:0" else str(device)
-
-
-def resolved(device: str) -> str:
-    """Counting GPUs does not start CUDA, so the process can still fork."""
-    if device != "auto":
-        return device
-    if torch.cuda.device_count():
-        return "cuda"
-    device = native.auto_device()  # the driver may know of a GPU that this torch cannot use
-    native.check_device(device)
-    return device
 
 
 def process_group() -> tuple[int, int]:

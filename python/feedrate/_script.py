@@ -1,14 +1,13 @@
-"""The process behind `feedrate tune FILE.py:NAME`. It answers a line of JSON with a line."""
+"""The process behind `feedrate tune FILE.py:NAME`."""
 
 import importlib.util
 import inspect
 import json
-import os
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
+from feedrate._serving import answer_lines
 from feedrate._torch_check import mismatch
 
 _SETTINGS = {"workers", "num_workers", "prefetch", "prefetch_factor", "pin_memory"}
@@ -65,31 +64,16 @@ def _host(script: str, options: dict[str, Any], names: list[str]) -> Any:
 
 def serve() -> None:
     script, options = sys.argv[1], json.loads(sys.argv[2])
-    # The script's own input and output must not meet the conversation.
-    questions, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    os.register_at_fork(after_in_child=lambda: os.dup2(0, answers.fileno()))
     names = options["names"]
     host = None
-    for line in questions:
-        describing = "describe" in json.loads(line)
-        try:
-            if host is None:
-                host = _host(script, options, names)
-                description = json.loads(host.answer(json.dumps({"describe": names})))
-                description |= {"subject": script, "name": f"{script}: {description['name']}"}
-            answer = json.dumps(description) if describing else host.answer(line)
-        except (Exception, SystemExit) as error:
-            traceback.print_exc()
-            answer = json.dumps(_failure(error, describing))
-        print(answer, file=answers, flush=True)
+    description: dict[str, Any] = {}
 
+    def answer(message: dict[str, Any]) -> dict[str, Any]:
+        nonlocal host, description
+        if host is None:
+            host = _host(script, options, names)
+            description = host.answer({"describe": names})
+            description |= {"subject": script, "name": f"{script}: {description['name']}"}
+        return description if "describe" in message else host.answer(message)
 
-def _failure(error: BaseException, describing: bool) -> dict[str, str]:
-    if describing:
-        text = str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"
-        return {"error": "bad_input", "message": text[:1000].encode(errors="replace").decode()}
-    from feedrate._host import failure_of
-
-    return failure_of(error)
+    answer_lines(answer)

@@ -1,6 +1,5 @@
 """The loop of a probe. When it has seen enough, and what it saw, is the meter's to say."""
 
-import json
 import time
 import warnings
 from collections.abc import Callable
@@ -9,8 +8,8 @@ from typing import Any
 import torch
 
 from feedrate import _batches
-from feedrate._core import native
 from feedrate._feeds import WAITING, Feed
+from feedrate._meter import Meter
 
 Step = Callable[[Any], Any]
 
@@ -47,31 +46,28 @@ def full_step(step: Step | None, step_ms: float | None, device: str | None) -> S
 
 
 class _Run:
-    def __init__(self, feed: Feed, step: Step | None, request: str, timeout: float) -> None:
+    def __init__(
+        self, feed: Feed, step: Step | None, request: dict[str, Any], timeout: float
+    ) -> None:
         self._feed, self._step, self._timeout = feed, step, timeout
         self._start = time.perf_counter()
         feed.begin_epoch()
         self._begun_at = self._now()
-        self._pids = [each.pid for each in feed.processes() if each.pid]
-        self._watch = native.UsageWatch(self._pids)
-        self._usage: dict[str, float] = {}
-        self._meter = native.EpochMeter(
-            request,
-            feed.workers,
-            feed.epoch_batches,
-            feed.batch_samples,
-            feed.lockstep,
-            feed.persistent,
-            self._begun_at,
-        )
+        self._pids = feed.pids()
+        rhythm = {
+            "workers": feed.workers,
+            "epoch_batches": feed.epoch_batches,
+            "batch_samples": feed.batch_samples,
+            "lockstep": feed.lockstep,
+            "persistent": feed.persistent,
+            "start_seconds": self._begun_at,
+        }
+        self._meter = Meter(request, rhythm, self._pids)
         self._stop_seconds: float | None = None
         self.epoch_yield: int | None = None
 
     def _now(self) -> float:
         return time.perf_counter() - self._start
-
-    def _read_usage(self) -> None:
-        self._usage = self._usage or json.loads(self._watch.read(self._pids))
 
     def _epoch(self) -> bool:
         """Whether it ran to its end."""
@@ -103,7 +99,7 @@ class _Run:
                 done = meter.stepped(arrived, progress_at, samples, feed.produced())
             # Workers take their clocks with them when their epoch ends.
             if done or batches == feed.epoch_batches:
-                self._read_usage()
+                meter.read_usage()
             if done:
                 return False
 
@@ -119,12 +115,14 @@ class _Run:
         while self._epoch() and not self._meter.epoch_ended(self._now()):
             self._feed.begin_epoch()
         ended = self._now()
+        shared_bytes = self._feed.shared_bytes()
         self._feed.stop()
         stop_seconds = self._stop_seconds or self._now() - ended
-        measurement: dict[str, Any] = json.loads(self._meter.result(stop_seconds))
+        measurement = self._meter.result(stop_seconds)
         if not measurement["samples"]:
             raise ValueError("the loader yields no batches")
-        measurement["usage"] = self._usage
+        if "memory_bytes" in measurement["usage"]:
+            measurement["usage"]["memory_bytes"] += shared_bytes
         has_epochs = self._feed.epoch_batches is not None or self._stop_seconds is not None
         if self._pids and has_epochs and not self._feed.persistent:
             restart = self._begun_at + stop_seconds
@@ -134,7 +132,7 @@ class _Run:
 
 
 def timed_run(
-    feed: Feed, step: Step | None, request: str, timeout: float
+    feed: Feed, step: Step | None, request: dict[str, Any], timeout: float
 ) -> tuple[dict[str, Any], int | None]:
     """A measurement, and what an iterable data set yielded if an epoch ended. Stops the feed."""
     with warnings.catch_warnings():

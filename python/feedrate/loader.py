@@ -1,5 +1,6 @@
 """The built-in loader, in a DataLoader's place."""
 
+import copy
 import json
 import operator
 import os
@@ -12,7 +13,9 @@ from typing import Any
 import torch
 
 from feedrate import _options
-from feedrate._core import native, to_json
+from feedrate._core import native
+from feedrate._devices import device_name, resolved
+from feedrate._json import to_json
 from feedrate._targets import Targets
 from feedrate.samples import Samples
 
@@ -37,6 +40,7 @@ class Loader:
 
     batch_sampler = None  # Lightning reads it from whatever has a sampler
     _stream: native.Stream | None
+    _decoded: native.DecodedCache | None = None  # one that outlives the workers
 
     def __init__(
         self,
@@ -84,7 +88,7 @@ class Loader:
             raise TypeError("an iterator would be empty after one epoch; give a sampler or a list")
         if (rank is None) != (world_size is None) and world_size != 1:
             raise ValueError("give both rank and world_size, or neither")
-        device = _options.resolved(_options.device_name(device))
+        device = resolved(device_name(device))
         self._fields = _options.fields(
             data,
             transform,
@@ -262,20 +266,30 @@ class Loader:
             self._forget_process()
         return self._lock
 
-    def _take(self, selection: native.Selection, place: _Place) -> tuple[Any, ...]:
+    def _with(self, **settings: Any) -> "Loader":
+        """A copy with other settings, for which the data is not opened again."""
+        other = copy.copy(self)
+        given = {name: value for name, value in settings.items() if value is not None}
+        other._fields = self._fields | {"config": self._fields["config"] | given}
+        other._json = to_json(other._fields)
+        return other
+
+    def _started(self, selection: native.Selection) -> native.Stream:
         if self._stream is None:
-            self._stream = native.Stream(self._json, self.dataset.index_, selection)
+            self._stream = native.Stream(self._json, self.dataset.index_, selection, self._decoded)
+        return self._stream
+
+    def _take(self, selection: native.Selection, place: _Place) -> tuple[Any, ...]:
+        stream = self._started(selection)
         batch = None
         try:
             while batch is None:
-                batch = self._stream.take(
-                    selection, place.epoch, place.batch, _SIGNAL_CHECK_SECONDS
-                )
+                batch = stream.take(selection, place.epoch, place.batch, _SIGNAL_CHECK_SECONDS)
         except (ValueError, RuntimeError):
             place.batch += 1  # as with a DataLoader, the loop can go on past a bad batch
             raise
         place.batch += 1
-        latest = self._stream.latest()
+        latest = stream.latest()
         pair = batch[0], self._targets(*batch, latest)
         return (*pair, latest.ids()) if self._with_ids else pair
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
-from feedrate._core import native, to_json
+from feedrate._core import native
+from feedrate._devices import device_name
 from feedrate._feeds import Count, feed_of
 from feedrate._host import HANG_SECONDS
-from feedrate._options import device_name
+from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
 from feedrate._sources import state_of
 from feedrate._timing import Step, StepError, full_step, timed_run
@@ -57,7 +58,7 @@ def measure(
         raise TypeError("measure takes a loader; for a path, give feedrate.Loader(path)")
     if isinstance(loader, Iterator) and (epochs or 1) > 1:
         raise TypeError("an iterator has only one epoch; give the loader that it comes from")
-    request = native.lone_request(seconds, epochs)
+    request = json.loads(native.lone_request(seconds, epochs))
     run_step = full_step(step, step_ms, None if device is None else device_name(device))
     timeout = getattr(loader, "timeout", 0) or 10 * HANG_SECONDS
     with restored(to_restore(step, restore), state_of(loader)):

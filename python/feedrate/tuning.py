@@ -1,6 +1,7 @@
 """feedrate.tune."""
 
 import functools
+import json
 import os
 import sys
 import warnings
@@ -11,10 +12,12 @@ import torch
 from torch import Tensor
 
 from feedrate import _options
-from feedrate._core import native, to_json
+from feedrate._core import native
+from feedrate._devices import device_name
 from feedrate._feeds import Count
 from feedrate._host import Host, Training
 from feedrate._identity import identity_of, name_of
+from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
 from feedrate._sources import source_of
 from feedrate._targets import Targets
@@ -170,7 +173,7 @@ def tune(
         "db": db,
         "probe_timeout": probe_timeout,
     }
-    training = Training(step, step_ms, _options.device_name(device), count)
+    training = Training(step, step_ms, device_name(device), count)
     objects = to_restore(step, restore)
     console = _Console(quiet)
     session = native.Session(console.say, console.progress)
@@ -184,7 +187,9 @@ def tune(
                 source, training, probe_timeout, lambda text: warnings.warn(text, stacklevel=2)
             )
             with restored(objects, source.state()):
-                study = native.tune_host(host.answer, to_json(asked), session)
+                study = native.tune_host(
+                    lambda line: to_json(host.answer(json.loads(line))), to_json(asked), session
+                )
             make = lambda document: source.make(document["config"])  # noqa: E731
     finally:
         console.progress()

@@ -8,6 +8,7 @@
 #include "loader/system/threads.h"
 #include "loader/within.h"
 #include "python/native/binding.h"
+#include "service/data_jobs.h"
 
 namespace feedrate {
 namespace {
@@ -111,6 +112,11 @@ void bind_index(py::module_& module) {
 void bind_data(py::module_& module) {
   bind_index(module);
   module.def("open_data", open);
+  module.def("recompress", [](const SampleIndex& index, const std::vector<SampleId>& samples,
+                              const std::string& out, std::optional<int> max_side) {
+    pack_index(index.subset(samples), {}, {.out = out, .max_side = max_side, .recompress = true},
+               {});
+  });
   module.def("without_secrets",
              [](const std::string& location) { return to_python(without_secrets(location)); });
   // It has no constructor: Python is lent one, to ask about its latest batch.

@@ -38,11 +38,12 @@ SelectionPointer make_selection(const std::optional<std::vector<std::int64_t>>& 
 /// A loader that serves any position of any selection, so that Python's iterators hold the state.
 class Stream {
  public:
-  Stream(const std::string& json, IndexPointer index, SelectionPointer selection)
+  Stream(const std::string& json, IndexPointer index, SelectionPointer selection,
+         const std::shared_ptr<DecodedCache>& decoded)
       : selection_(std::move(selection)), remote_(index->traits().remote) {
     LoaderOptions options = parse_options(json);
     options.selection = *selection_;
-    without_gil([&] { loader_.emplace(options, index); });
+    without_gil([&] { loader_.emplace(options, index, Lent{.decoded = decoded}); });
   }
 
   Stream(const Stream&) = delete;
@@ -111,8 +112,16 @@ void bind_loader(py::module_& module) {
         return BatchOrder(index.size(), options.settings.batch_size, options.sampling, selection)
             .batches_per_epoch();
       });
+  py::class_<DecodedCache, std::shared_ptr<DecodedCache>>(module, "DecodedCache")
+      .def(py::init([](const SampleIndex& index, std::uint64_t room) {
+        return std::make_shared<DecodedCache>(index.rows(), room);
+      }))
+      .def("used_bytes", &DecodedCache::used_bytes);
   py::class_<Stream>(module, "Stream")
-      .def(py::init<const std::string&, IndexPointer, SelectionPointer>())
+      .def(py::init<const std::string&, IndexPointer, SelectionPointer,
+                    const std::shared_ptr<DecodedCache>&>())
+      .def("pids", [](Stream& stream) { return stream.loader().pipeline().worker_pids(); })
+      .def("shared_bytes", [](Stream& stream) { return stream.loader().pipeline().memory_bytes(); })
       .def("take", &Stream::take)
       .def("latest", &Stream::loader, py::return_value_policy::reference_internal)
       .def("bad_files", [](Stream& stream) {

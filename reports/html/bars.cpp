@@ -40,22 +40,21 @@ Html loop_stack(const std::string& title, const TimeUse& time) {
 
 }  // namespace
 
-Html speed_bars(const Result& result) {
-  const auto figures = figures_of(result);
+Html rate_bars(const std::vector<Bar>& bars) {
   double most = 0;
-  for (const auto& [name, figure] : figures) {
+  for (const auto& [name, style, figure, caption] : bars) {
     const double rate = figure.samples_per_second.value_or(0);
     most = std::max(most, std::min(figure.interval.value_or(Interval{rate, rate})[1], 1.3 * rate));
   }
   const auto percent = [&](double rate) { return std::min(100.0, 100 * rate / most); };
   Html rows;
-  for (const auto& [name, figure] : figures) {
+  for (const auto& [name, style, figure, caption] : bars) {
     Html value = html("<strong>failed</strong> {}", figure.failure.value_or(""));
     Html bar;
     if (figure.samples_per_second) {
       value = html("<strong>{}</strong>", amount_text(*figure.samples_per_second));
-      bar = html(R"(<span class="{}" style="width:{:.2f}%"></span>)",
-                 name.substr(0, name.find_first_of(" ,")), percent(*figure.samples_per_second));
+      bar = html(R"(<span class="{}" style="width:{:.2f}%"></span>)", style,
+                 percent(*figure.samples_per_second));
     }
     if (figure.interval) {
       const auto [low, high] = *figure.interval;
@@ -65,11 +64,21 @@ Html speed_bars(const Result& result) {
     }
     rows += html(
         R"(<div class="row"><b>{}</b><span class="value">{}</span><div class="track">{}</div><small>{}</small></div>)",
-        name, value, bar,
-        figure.config.empty() ? "the step alone, as with a perfect loader"
-                              : to_text(figure.config));
+        name, value, bar, caption);
   }
-  return figure("Samples a second", rows,
+  return rows;
+}
+
+Html speed_bars(const Result& result) {
+  std::vector<Bar> bars;
+  for (const auto& [name, figure] : figures_of(result)) {
+    bars.push_back({.name = name,
+                    .style = name.substr(0, name.find_first_of(" ,")),
+                    .figure = figure,
+                    .caption = figure.config.empty() ? "the step alone, as with a perfect loader"
+                                                     : to_text(figure.config)});
+  }
+  return figure("Samples a second", rate_bars(bars),
                 "Longer is faster. All were measured afresh after the search, and each whisker "
                 "spans a 95% interval.");
 }

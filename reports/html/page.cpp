@@ -6,6 +6,7 @@
 
 #include "reports/caveats.h"
 #include "reports/document.h"
+#include "reports/html/frame.h"
 #include "reports/html/sections.h"
 #include "reports/text.h"
 #include "reports/units.h"
@@ -13,19 +14,6 @@
 
 namespace feedrate {
 namespace {
-
-constexpr const char* kStyle =
-#include "page.css.inc"
-    ;
-constexpr const char* kScript =
-#include "page.js.inc"
-    ;
-
-Html section(const char* title, const Html& figures) {
-  return figures.text.empty()
-             ? Html{}
-             : html(R"(<section><h2>{}</h2><div class="grid">{}</div></section>)", title, figures);
-}
 
 // A line may break between words, but not at the hyphens of a flag.
 Html snippet(const char* label, const std::string& code) {
@@ -53,11 +41,7 @@ Html answer(const Study& study) {
     top += html(R"(<div class="card"><dl class="settings">{}</dl>{}{}</div>)", tiles,
                 snippet("Shell", settings_text(study)), snippet("Python", python_document(study)));
   }
-  Html notes;
-  for (const auto& caveat : caveats_of(study)) {
-    notes += html("<li>{}</li>", caveat);
-  }
-  return top += notes.text.empty() ? Html{} : html(R"(<ul class="notes">{}</ul>)", notes);
+  return top += notes_list(caveats_of(study));
 }
 
 std::string ranges_text(const Space& space) {
@@ -77,9 +61,9 @@ std::string ranges_text(const Space& space) {
 }
 
 Html context(const Study& study) {
-  Html rows;
+  std::vector<std::pair<const char*, Html>> facts;
   const auto add = [&](const char* name, const std::string& text) {
-    rows += html("<dt>{}</dt><dd>{}</dd>", name, text);
+    facts.emplace_back(name, html("{}", text));
   };
   const Machine& machine = study.machine;
   add("Machine", fmt::format("{} (fingerprint {})", describe(machine), machine.fingerprint));
@@ -107,17 +91,16 @@ Html context(const Study& study) {
           duration_text(study.budget_seconds),
           early ? "; more probes were not worth their time" : "",
           study.warm_start ? fmt::format("; started from study {}", *study.warm_start) : ""));
-  rows += html("<dt>Command</dt><dd><code>{}</code></dd>", study.command_line);
-  return html(R"(<dl class="card facts wide">{}</dl>)", rows);
+  facts.emplace_back("Command", html("<code>{}</code>", study.command_line));
+  return facts_card(facts);
 }
 
 }  // namespace
 
 std::string report_page(const Study& study) {
   const std::string name = study.id ? fmt::format("study {}", *study.id) : "study";
-  Html body = html(
-      R"(<header><p class="masthead"><b>feedrate</b><span>{} · {} · {}</span></p><p class="workload">{}</p>{}</header>)",
-      name, study.machine.host, date_text(study.started), study.workload.name, answer(study));
+  Html body =
+      html(R"(<header><p class="workload">{}</p>{}</header>)", study.workload.name, answer(study));
   Html measured;
   Html settings = setting_curves(study);
   if (study.result) {
@@ -128,14 +111,8 @@ std::string report_page(const Study& study) {
   body += section("What each setting does", settings);
   body += section("Trials", trial_table(study));
   body += section("Machine and command", context(study));
-  return html(R"(<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>feedrate {}: {}</title><style>{}</style></head>
-<body><main>{}</main><script>{}</script></body></html>
-)",
-              name, study.workload.name, Html{kStyle}, body, Html{kScript})
-      .text;
+  return page_of(name + ": " + study.workload.name,
+                 html("{} · {} · {}", name, study.machine.host, date_text(study.started)), body);
 }
 
 }  // namespace feedrate

@@ -2,11 +2,14 @@
 
 #include <string>
 
+#include "tuner/comparison.h"
 #include "tuner/study.h"
 
 namespace feedrate {
 
 /// One HTML file that loads nothing else. The study need not be finished.
 std::string report_page(const Study& study);
+
+std::string comparison_page(const Comparison& comparison);
 
 }  // namespace feedrate

@@ -6,6 +6,16 @@
 // The parts of the page. Each is empty where the study has nothing to show in it.
 namespace feedrate {
 
+struct Bar {
+  std::string name;
+  /// A class of page.css.
+  std::string style;
+  Figure figure;
+  std::string caption;
+};
+
+Html rate_bars(const std::vector<Bar>& bars);
+
 Html speed_bars(const Result& result);
 Html time_bars(const Result& result);
 

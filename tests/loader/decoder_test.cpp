@@ -117,6 +117,45 @@ TEST(Decoder, SurvivesDamageAndThenDecodesAsBefore) {
   EXPECT_TRUE(same_in(kWhole, image, decoded(clean, kWhole)));
 }
 
+File without_segments(File file, std::uint8_t marker) {
+  for (auto at = file.begin() + 2; at[1] != 0xda;) {
+    const auto end = at + 2 + (at[2] << 8) + at[3];
+    at = at[1] == marker ? file.erase(at, end) : end;
+  }
+  return file;
+}
+
+TEST(Jpeg, PixelsDoNotDependOnTheFileBefore) {
+  File odd_codes = photo({.quality = 50});
+  const auto table = std::ranges::search(odd_codes, File{0xff, 0xc4}).begin();
+  std::swap(table[22], table[23]);
+  const std::vector<File> files{photo(),
+                                photo({.quality = 30, .sampling = {1, 1}}),
+                                photo({.progressive = true}),
+                                photo({.restart_rows = 1}),
+                                odd_codes,
+                                without_segments(photo(), 0xc4),
+                                without_segments(photo(), 0xdb)};
+  Random random(Purpose::kGeneration, {3});
+  Decoder decoder({});
+  Image image;
+  for (int round = 0; round < 400; ++round) {
+    const File& file = files[random.below(files.size())];
+    const int shrink = 1 << random.below(3);
+    const Rect region{.left = random.below(20), .top = random.below(12), .width = 9, .height = 9};
+    const auto decode = [&] {
+      decoder.open(file);
+      decoder.decode(region, shrink, image);
+    };
+    if (&file == &files.back()) {
+      ASSERT_THROW(decode(), BadFile);
+    } else {
+      decode();
+      ASSERT_TRUE(same_in(region, image, decoded(file, region, shrink))) << "round " << round;
+    }
+  }
+}
+
 TEST(Decoder, RefusesTooManyPixelsFromTheHeader) {
   File file = photo();
   const auto frame = std::ranges::search(file, File{0xff, 0xc0}).begin();

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "loader/transform/color.h"
+#include "loader/transform/copy.h"
 #include "loader/transform/resample.h"
 
 namespace feedrate::testing {
@@ -93,6 +94,36 @@ TEST_P(EachTarget, CopiesExactlyWhenNothingIsScaled) {
   std::vector<std::uint8_t> scratch;
   resample(source, across, down, false, out.data(), scratch);
   EXPECT_TRUE(std::equal(out.begin(), out.end(), source.data()));
+}
+
+TEST_P(EachTarget, CopiesWhatResamplingGivesWhenNothingIsScaled) {
+  std::vector<std::uint8_t> scratch;
+  for (int round = 0; round < 400; ++round) {
+    const Image source = noise({.width = 1 + random.below(90), .height = 1 + random.below(40)});
+    Warp warp{.x = random_warp(source.size().width), .y = random_warp(source.size().height)};
+    for (AxisWarp* axis : {&warp.x, &warp.y}) {
+      axis->scaled = axis->source_length;
+      axis->window_begin = random.below(axis->scaled + 20) - 15;
+    }
+    Filter across;
+    Filter down;
+    across.build(warp.x, 1);
+    down.build(warp.y, 1);
+    std::vector<std::uint8_t> expected(warp.size().pixels() * kChannels + 1, 0xab);
+    std::vector<std::uint8_t> copied = expected;
+    resample(source, across, down, round % 2 == 0, expected.data(), scratch);
+
+    const Rect region = copied_region(warp);
+    ASSERT_LE(region.left + region.width, source.size().width);
+    ASSERT_LE(region.top + region.height, source.size().height);
+    Image part;
+    part.reset(region);
+    for (int y = region.top; y < region.top + region.height; ++y) {
+      std::copy_n(source.at(region.left, y), part.row_bytes(), part.at(region.left, y));
+    }
+    copy_pixels(part, warp, round % 2 == 0, copied.data());
+    ASSERT_EQ(copied, expected) << "round " << round;
+  }
 }
 
 using Color = std::array<double, kChannels>;
