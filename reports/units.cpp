@@ -31,6 +31,9 @@ std::string bytes_text(double bytes) {
 }
 
 std::string duration_text(double seconds) {
+  if (seconds > 0 && seconds < 1e-4) {
+    return fmt::format("{:.2g} µs", std::min(seconds * 1e6, 99.0));
+  }
   const auto in = [](double amount, const char* unit) {
     return fmt::format("{:.{}f} {}", amount, amount < 1 ? 2 : amount < 10 ? 1 : 0, unit);
   };

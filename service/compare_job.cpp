@@ -77,6 +77,7 @@ class Contest {
       enter(library, runners_.emplace_back());
     }
     listener_.say("measuring them in turns");
+    warm(part_.value(), scratch_.path());
     comparison.decoding_alone = take_turns(runners_, decoding_.value(), how_.rounds);
     comparison.entrants = ranked(runners_);
     if (log_file_.used()) {
@@ -103,7 +104,7 @@ class Contest {
     has_step_ = job.step.any();
     remote_ = data.index->traits().remote;
     const auto part = comparison_part(data, job.loader, how_.samples, listener_);
-    const SampleIndex index = data.index->subset(part);
+    const SampleIndex& index = part_.emplace(data.index->subset(part));
     comparison.workload = loader_workload(job, *data.index, data.survey, !remote_);
     comparison.samples = part.size();
     comparison.notes = notes_on(job, index);
@@ -124,7 +125,6 @@ class Contest {
                      {"fingerprint",
                       fingerprint_of({comparison.workload.fingerprint, batch_size, part.size()})}};
     listing_.emplace(listing_of(facts, *data.index, part));
-    held_ = data.index;
     return comparison;
   }
 
@@ -173,7 +173,7 @@ class Contest {
   int cores_ = 1;
   bool remote_ = false;
   bool has_step_ = false;
-  std::shared_ptr<const SampleIndex> held_;  // its lock keeps cached shards from being evicted
+  std::optional<SampleIndex> part_;
   std::optional<SharedMemory> listing_;
   std::optional<DecodingTarget> decoding_;
   std::vector<Runner> runners_;

@@ -6,6 +6,9 @@
 #include <map>
 
 #include "loader/index/shuffle.h"
+#include "loader/storage/storage.h"
+#include "probes/targets/interrupt.h"
+#include "probes/workload/page_cache.h"
 #include "reports/units.h"
 #include "service/data_jobs.h"
 
@@ -53,6 +56,18 @@ std::vector<SampleId> comparison_part(OpenData& data, const LoaderOptions& optio
                                      example));
   }
   return part;
+}
+
+void warm(const SampleIndex& part, const std::filesystem::path& scratch) {
+  if (!part.traits().remote) {
+    warm_samples(part, {}, kMaxSeconds);
+  }
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch)) {
+    if (const auto file = find_file(entry.path())) {
+      check_interrupt();
+      stream_file(*file, [](std::string_view) {});
+    }
+  }
 }
 
 // Not JSON, because a path need not be UTF-8.
