@@ -13,6 +13,7 @@ _VIEW = ("images", "classes", "where", "subset")
 def _loader(job: Job, **changes: Any) -> Loader:
     arguments = _options.arguments({"loader": job.options, "config": {}})
     arguments["indices"] = [sample.id for sample in job.samples]
+    arguments["channels_last"] = "model" in job.facts.get("step", {})  # as the step wants them
     return Loader(**arguments | changes, batch_size=job.batch_size, rank=0, world_size=1)
 
 
