@@ -28,9 +28,20 @@ function(feedrate_library name)
   target_link_libraries(feedrate_${name} PUBLIC ${ARG_USES})
 endfunction()
 
+# feedrate-NAME.so, which stands beside the programs and is loaded when it is first needed.
+function(feedrate_module name source)
+  add_library(feedrate-${name} MODULE ${source})
+  target_include_directories(feedrate-${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(feedrate-${name} PRIVATE ${ARGN})
+  set_target_properties(feedrate-${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_property(GLOBAL APPEND PROPERTY FEEDRATE_MODULES feedrate-${name})
+endfunction()
+
 add_subdirectory(loader)
 add_subdirectory(probes)
 add_subdirectory(tuner)
+get_property(FEEDRATE_MODULES GLOBAL PROPERTY FEEDRATE_MODULES)
 
 # Nothing below is on a hot path, and it compiles sooner this way.
 add_compile_options($<$<CONFIG:Release>:-O1>)

@@ -1,12 +1,10 @@
 #include "cli/arguments.h"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <regex>
 
+#include "cli/options.h"
 #include "loader/storage/location.h"
-#include "loader/text.h"
 #include "probes/records/config.h"
 #include "probes/targets/python_target.h"
 #include "reports/units.h"
@@ -14,121 +12,6 @@
 
 namespace feedrate {
 namespace {
-
-// CLI11's own range check lets NaN through, and prints its bounds at full length.
-CLI::Validator between(double low, double high) {
-  return {[=](const std::string& text) {
-            char* end = nullptr;
-            const double value = std::strtod(text.c_str(), &end);
-            const bool fine = !text.empty() && *end == '\0' && value >= low && value <= high;
-            return fine ? ""
-                        : "expected a number from " + amount_text(low) + " to " +
-                              amount_text(high) + ", not '" + text + "'";
-          },
-          ""};
-}
-
-void add_duration(CLI::App& app, const char* name, std::optional<double>& seconds, double least,
-                  const char* help) {
-  const std::map<std::string, double> units{{"ms", 0.001}, {"s", 1},    {"sec", 1},
-                                            {"m", 60},     {"min", 60}, {"h", 3600}};
-  app.add_option(name, seconds, help)
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
-      ->check(between(least, kMaxSeconds))
-      ->type_name("TIME");
-}
-
-void add_settings(CLI::App& app, SettingFlags& settings, bool ranges) {
-  const auto add = [&](const char* flag, const char* name, const std::string& help,
-                       const char* searched, const char* fixed) {
-    app.add_option(flag, settings[name], help + " [" + (ranges ? searched : fixed) + "]")
-        ->type_name(ranges ? "VALUES" : "VALUE")
-        ->group(ranges ? "Settings (one value, a list such as 2,4,8, or a range such as 0..16)"
-                       : "Settings");
-  };
-  add("--workers", kWorkers, "Worker processes", "0 to four a core", "one a core");
-  add("--batch-size", kBatchSize, "Samples a batch", "16..512, doubling", "64");
-  add("--prefetch", kPrefetch, "Batches in flight, in total", "1..16", "2");
-  add("--pin-memory", kPinMemory, "Page-lock batches for the GPU", "false,true", "false");
-  add("--reads", kReads, "Requests in flight, for remote data", "4 to 512, doubling", "32");
-}
-
-template <class T>
-CLI::Option* add_value(CLI::App& command, const char* name, T& value, const char* type,
-                       const char* help) {
-  return command.add_option(name, value, help)->type_name(type)->group("Workload");
-}
-
-void add_switch(CLI::App& command, const char* name, bool& value, const char* help) {
-  command.add_flag(name, value, help)->group("Workload");
-}
-
-// CLI11's own sizes refuse 1.5G.
-void add_size(CLI::App& command, const char* name, std::optional<std::uint64_t>& bytes,
-              const char* help) {
-  add_value(command, name, bytes, "SIZE", help)->transform([](const std::string& text) {
-    std::smatch parts;
-    const std::string lower = lower_case(text.substr(0, 40));
-    if (!std::regex_match(lower, parts, std::regex(R"(0|(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b)?)"))) {
-      throw CLI::ValidationError("expected a size such as 500M or 1.5G, not '" + text + "'");
-    }
-    const double count =
-        parts[1].matched ? std::stod(parts[1]) * std::pow(1024, std::string(" kmgt").find(parts[2]))
-                         : 0;
-    return std::to_string(static_cast<std::uint64_t>(count));
-  });
-}
-
-void add_data(CLI::App& command, WorkloadFlags& flags) {
-  command.add_option("DATA", flags.data,
-                     "Class folders, .tar shards, a manifest or COCO's .json; a path or a URL");
-  add_value(command, "--images", flags.images, "DIR", "Where a manifest's or COCO's images are");
-  add_value(command, "--classes", flags.classes, "A,B",
-            "The classes to read, in label order [all, sorted]")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  add_value(command, "--where", flags.where, "TEST",
-            "Only rows for which this holds, such as 'score>=0.3'")
-      ->allow_extra_args(false);
-  add_value(command, "--subset", flags.subset, "RANGES", "Only these samples, such as 0..999,2000");
-  add_size(command, "--disk-cache", flags.disk_cache,
-           "Keep remote data in a disk cache of this size");
-  add_switch(command, "--apply-exif", flags.apply_exif,
-             "Turn images as their EXIF orientation says");
-  add_value(command, "--max-pixels", flags.max_pixels, "N", "Refuse larger images [178956970]")
-      ->check(between(1, 1e12));
-}
-
-void add_workload(CLI::App& command, WorkloadFlags& flags) {
-  add_data(command, flags);
-  command.add_flag("--demo", flags.demo, "Use generated photos")->excludes("DATA");
-  add_value(command, "--transform", flags.transform, "NAME",
-            "train, eval, none, or a JSON list of transforms [train]");
-  add_value(command, "--size", flags.size, "N",
-            "The side of the images that train and eval make [224]");
-  add_value(command, "--dtype", flags.dtype, "NAME",
-            "float32, float16, bfloat16 or uint8 [float32]");
-  add_value(command, "--device", flags.device, "NAME", "auto, cpu, cuda or cuda:N [auto]");
-  add_value(command, "--model", flags.model, "NAME",
-            "Train resnet18, resnet50 or small on the batches");
-  add_value(command, "--step-ms", flags.step_ms, "MS",
-            "Or sleep this long a batch, as a wait for a GPU does")
-      ->excludes("--model");
-  add_value(command, "--seed", flags.seed, "N", "Of the order and the augmentations [0]")
-      ->check(between(0, 1e19));
-  add_switch(command, "--channels-last", flags.channels_last, "Lay tensors out as NHWC");
-  add_switch(command, "--no-shuffle", flags.no_shuffle, "Keep the files' order");
-  add_switch(command, "--block-order", flags.block_order,
-             "Shuffle so that remote shards need fewer requests");
-  add_switch(command, "--drop-last", flags.drop_last, "Drop each epoch's partial batch");
-  add_size(command, "--decoded-cache", flags.decoded_cache,
-           "Keep decoded images in this much memory");
-  add_switch(command, "--skip-bad-files", flags.skip_bad_files,
-             "Let another sample stand in for a bad file");
-  add_value(command, "--sample-timeout", flags.sample_timeout, "SECONDS",
-            "Replace a worker that spends this long on a sample [60]")
-      ->check(between(0.01, 1e6));
-}
 
 void add_data_tools(CLI::App& app, Arguments& arguments) {
   WorkloadFlags& data = arguments.workload;
@@ -223,6 +106,10 @@ void add_tune(CLI::App& app, Arguments& arguments) {
   tune.add_option("-o,--output", flags.output, "Write the config here [feedrate.json]")
       ->type_name("FILE");
   add_study_flags(tune, flags);
+  tune.add_option("--ranks", arguments.ranks,
+                  "Probe this many ranks on this node at once [those of torchrun or srun]")
+      ->type_name("N")
+      ->check(between(1, 256));
   tune.add_option("--key", arguments.key, "Name the workload; a stored answer then returns at once")
       ->type_name("NAME");
   tune.add_option("--baseline", flags.baseline,
@@ -295,6 +182,7 @@ void add_queries(CLI::App& app, Arguments& arguments) {
   }
   best.add_option("--key", arguments.key, "Only studies that were given this key")
       ->type_name("NAME");
+  best.add_option("--ranks", arguments.ranks, "Only studies of this many ranks")->type_name("N");
   best.add_option("--machine", flags.machine, "A fingerprint or a host name [this machine]")
       ->type_name("ID|HOST");
   best.add_option("--format", flags.format, "How to print it [text]")
@@ -315,6 +203,30 @@ void add_queries(CLI::App& app, Arguments& arguments) {
   report.add_option("-o,--output", flags.output, "The file to write")
       ->type_name("FILE")
       ->required();
+  report
+      .add_flag("--overview", flags.overview,
+                "Write the whole store's machines, answers and history")
+      ->excludes("STUDY");
+}
+
+void add_sharing(CLI::App& app, Arguments& arguments) {
+  ServeFlags& flags = arguments.serve;
+  CLI::App& serve =
+      *app.add_subcommand("serve", "Share a store with a team, as pages and a JSON API");
+  serve
+      .add_option("--host", flags.host,
+                  "The address to listen on; any other needs a token [127.0.0.1]")
+      ->type_name("ADDRESS");
+  serve.add_option("--port", flags.port, "0 takes any that is free [8470]")
+      ->type_name("N")
+      ->check(between(0, 65535));
+  serve
+      .add_option("--token-file", flags.token_file,
+                  "Holds the token that clients must give [$FEEDRATE_TOKEN]")
+      ->type_name("FILE");
+
+  app.add_subcommand("merge", "Copy other stores' studies into the one that --db names")
+      ->add_option("DB", arguments.merged, "Files or servers [$XDG_DATA_HOME/feedrate/store.db]");
 }
 
 std::string retyped(const std::vector<std::string>& words) {
@@ -342,7 +254,7 @@ void complete_pin_memory(std::vector<std::string>& words) {
 }  // namespace
 
 std::variant<Arguments, ExitCode> parse_arguments(std::vector<std::string> words) {
-  Arguments arguments{.db = default_store_path(), .command_line = retyped(words)};
+  Arguments arguments{.db = default_store(), .words = words, .command_line = retyped(words)};
   CLI::App app("Finds the data loader settings that keep a GPU fed.", "feedrate");
   app.set_version_flag("--version", "feedrate " FEEDRATE_VERSION);
   app.footer(
@@ -362,6 +274,7 @@ std::variant<Arguments, ExitCode> parse_arguments(std::vector<std::string> words
   add_measure(app, arguments);
   add_compare(app, arguments);
   add_queries(app, arguments);
+  add_sharing(app, arguments);
   add_data_tools(app, arguments);
   app.add_subcommand("doctor", "Show what feedrate sees here, and what would hold training back");
   auto commands = app.get_subcommands({});
@@ -371,7 +284,7 @@ std::variant<Arguments, ExitCode> parse_arguments(std::vector<std::string> words
     command
         ->add_option("--db", arguments.db,
                      "The store [$FEEDRATE_DB, or $XDG_DATA_HOME/feedrate/store.db]")
-        ->type_name("FILE");
+        ->type_name("FILE|URL");
   }
   complete_pin_memory(words);
   std::ranges::reverse(words);

@@ -79,11 +79,18 @@ struct PackFlags {
   std::optional<std::uint32_t> shard_samples;
 };
 
+struct ServeFlags {
+  std::string host = "127.0.0.1";
+  int port = 8470;
+  std::optional<std::string> token_file;
+};
+
 struct QueryFlags {
   std::optional<std::string> machine;
   std::string format = "text";
   std::optional<std::int64_t> study;
   std::optional<std::size_t> limit;
+  bool overview = false;
   std::string output;
 };
 
@@ -91,6 +98,9 @@ struct Arguments {
   std::string subcommand;
   bool json = false;
   std::string db;
+  /// As they were given.
+  std::vector<std::string> words;
+  std::optional<int> ranks;
   std::optional<std::string> key;
   /// As it could be typed again, without the text of --command.
   std::string command_line;
@@ -101,6 +111,8 @@ struct Arguments {
   MeasureFlags measure;
   PackFlags pack;
   QueryFlags query;
+  ServeFlags serve;
+  std::vector<std::string> merged;
 };
 
 /// Gives an exit code instead if it has printed help or an error.

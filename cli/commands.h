@@ -14,6 +14,8 @@ ExitCode history_subcommand(const Arguments& arguments);
 ExitCode doctor_subcommand(const Arguments& arguments);
 ExitCode scan_subcommand(const Arguments& arguments);
 ExitCode pack_subcommand(const Arguments& arguments);
+ExitCode serve_subcommand(const Arguments& arguments);
+ExitCode merge_subcommand(const Arguments& arguments);
 ExitCode report_subcommand(const Arguments& arguments);
 
 }  // namespace feedrate

@@ -17,7 +17,8 @@ int main(int count, char** words) try {
       {"best", best_subcommand},       {"machines", machines_subcommand},
       {"history", history_subcommand}, {"report", report_subcommand},
       {"doctor", doctor_subcommand},   {"scan", scan_subcommand},
-      {"pack", pack_subcommand},       {"compare", compare_subcommand}};
+      {"pack", pack_subcommand},       {"compare", compare_subcommand},
+      {"serve", serve_subcommand},     {"merge", merge_subcommand}};
   return subcommands.at(arguments.subcommand)(arguments);
 } catch (const feedrate::Interrupted& interrupt) {
   feedrate::say("interrupted");

@@ -11,11 +11,14 @@
 #include "probes/records/json.h"
 #include "reports/checkup.h"
 #include "reports/document.h"
+#include "reports/html/overview.h"
 #include "reports/html/page.h"
 #include "reports/text.h"
 #include "service/doctor.h"
 #include "service/lookup.h"
 #include "service/output_file.h"
+#include "service/paths.h"
+#include "service/stores.h"
 
 namespace feedrate {
 namespace {
@@ -61,14 +64,28 @@ ExitCode best_subcommand(const Arguments& arguments) {
       arguments.query.machine ? *arguments.query.machine : this_machine().fingerprint;
   const Space settings = space_of(arguments.settings);
   with_flags({}, arguments.workload);  // so that a wrong flag is an error, not a mismatch
-  const auto store = Store::open_existing(arguments.db);
   const StudyFilter filter{
       .machine = machine, .subject = subject_of(arguments.workload), .finished_only = true};
-  const auto study =
-      !store ? std::nullopt : newest_study(*store, filter, [&](const Study& candidate) {
-        return (!arguments.key || candidate.workload.key == arguments.key) &&
-               has_workload(candidate, arguments.workload) && has_settings(candidate, settings);
-      });
+  const auto best_in = [&](const std::string& location) {
+    const auto store = open_existing_store(location);
+    return !store ? std::nullopt : newest_study(*store, filter, [&](const Study& candidate) {
+      return (!arguments.key || candidate.workload.key == arguments.key) &&
+             (!arguments.ranks ||
+              candidate.ranks.value_or(RankLayout{}).count == arguments.ranks) &&
+             has_workload(candidate, arguments.workload) && has_settings(candidate, settings);
+    });
+  };
+  std::optional<Study> study;
+  try {
+    study = best_in(arguments.db);
+  } catch (const std::runtime_error& error) {
+    // A tune that met the same outage has left its study here.
+    study = is_server(arguments.db) ? best_in(own_store_path()) : std::nullopt;
+    if (!study) {
+      throw;
+    }
+    say(fmt::format("{}. This is from {}", error.what(), own_store_path().string()));
+  }
   if (!study) {
     say(
         fmt::format("no finished study of machine {} in {} matches; run `feedrate tune`, or see "
@@ -87,7 +104,7 @@ ExitCode best_subcommand(const Arguments& arguments) {
 }
 
 ExitCode machines_subcommand(const Arguments& arguments) {
-  const auto store = Store::open_existing(arguments.db);
+  const auto store = open_existing_store(arguments.db);
   print((arguments.json ? machines_document : machines_text)(
       store ? store->machines() : std::vector<MachineSummary>{}));
   return kDone;
@@ -95,16 +112,12 @@ ExitCode machines_subcommand(const Arguments& arguments) {
 
 ExitCode history_subcommand(const Arguments& arguments) {
   std::vector<Study> studies;
-  if (const auto store = Store::open_existing(arguments.db)) {
-    store->each_study(
-        {.machine = arguments.query.machine, .subject = subject_of(arguments.workload)},
-        [&](Study study) {
-          if (study.result) {
-            study.result->landscape = {};
-          }
-          studies.push_back(std::move(study));
-          return studies.size() != arguments.query.limit;
-        });
+  if (const auto store = open_existing_store(arguments.db)) {
+    studies = first_studies(*store,
+                            {.machine = arguments.query.machine,
+                             .subject = subject_of(arguments.workload),
+                             .brief = true},
+                            arguments.query.limit.value_or(SIZE_MAX));
   }
   print((arguments.json ? history_document : history_text)(studies));
   return kDone;
@@ -118,7 +131,17 @@ ExitCode doctor_subcommand(const Arguments& arguments) {
 ExitCode report_subcommand(const Arguments& arguments) {
   const QueryFlags& flags = arguments.query;
   check_outputs({flags.output}, arguments.db);
-  const auto store = Store::open_existing(arguments.db);
+  const auto store = open_existing_store(arguments.db);
+  if (flags.overview && store) {
+    constexpr std::size_t kListed = 1000;
+    const StudyFilter bests{.best = StudyFilter::Best::kOfMachineAndWorkload, .brief = true};
+    write_output(flags.output,
+                 overview_page(store->machines(), first_studies(*store, bests, SIZE_MAX),
+                               first_studies(*store, {.brief = true}, kListed)));
+    say("wrote the overview to " + flags.output);
+    print(arguments.json ? to_line({{"report", flags.output}}) + '\n' : "");
+    return kDone;
+  }
   const auto study = store ? newest_study(*store, {.id = flags.study}) : std::nullopt;
   if (!study) {
     say(fmt::format("{} holds no study{}; see `feedrate history`", arguments.db,

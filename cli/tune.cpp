@@ -5,6 +5,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/flags.h"
+#include "loader/system/environment.h"
+#include "probes/machine/this_machine.h"
+#include "probes/ranks/ranks.h"
 #include "reports/document.h"
 #include "reports/html/page.h"
 #include "reports/text.h"
@@ -12,6 +15,7 @@
 #include "reports/verdict.h"
 #include "service/command_job.h"
 #include "service/loader_job.h"
+#include "service/local_ranks.h"
 #include "service/output_file.h"
 #include "service/python_job.h"
 
@@ -20,24 +24,32 @@ namespace {
 
 constexpr double kDemoBudgetSeconds = 20;
 
-Study run_tune(const Arguments& arguments) {
-  const TuneFlags& flags = arguments.tune;
-  const bool script = names_a_script(arguments.workload.data.value_or(""));
-  const TuneOptions options =
-      tune_options_of(arguments, arguments.workload.demo ? kDemoBudgetSeconds
-                                 : script                ? kPythonBudgetSeconds
-                                                         : kBudgetSeconds);
-  const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
-  if (!flags.command && job.loader.data.empty()) {
-    throw std::invalid_argument("tune needs data, --demo or --command; see `feedrate tune --help`");
+// With --ranks, the processes that it starts have the same flags, and a launch of that size.
+std::optional<Launch> launch_for(const Arguments& arguments, std::optional<LocalRanks>& local) {
+  if (arguments.ranks == 1) {
+    return std::nullopt;
   }
-  check_outputs({flags.output, flags.report, flags.log}, arguments.db, job.loader.data);
+  auto launch = launch_in(
+      [](const char* name) -> std::optional<std::string> { return from_environment(name); });
+  if (launch && arguments.ranks.value_or(launch->size) != launch->size) {
+    throw std::invalid_argument(
+        fmt::format("this is one of {} ranks already; leave out --ranks", launch->size));
+  }
+  if (!launch && arguments.ranks) {
+    launch = local.emplace(*arguments.ranks, arguments.words).launch();
+  }
+  return launch;
+}
 
-  const Listener listener{
-      .say = say,
-      .on_trial = [](const Study& study) { show_progress(progress_text(study)); },
-      .on_progress = show_count};
-  if (script) {
+Study tune_here(const Arguments& arguments, const Job& job, const TuneOptions& options) {
+  const TuneFlags& flags = arguments.tune;
+  const Listener listener =
+      options.ranks != nullptr && !options.ranks->leads()
+          ? Listener{}
+          : Listener{.say = say,
+                     .on_trial = [](const Study& study) { show_progress(progress_text(study)); },
+                     .on_progress = show_count};
+  if (names_a_script(arguments.workload.data.value_or(""))) {
     Json host{{"device", job.loader.output.device}};
     put_field(host, "step_ms", job.step.step_ms);
     return tune_script(job.loader.data, host, options, !flags.budget, listener);
@@ -46,10 +58,8 @@ Study run_tune(const Arguments& arguments) {
                        : tune_loader(job, options, listener);
 }
 
-}  // namespace
-
-ExitCode tune_subcommand(const Arguments& arguments) {
-  const Study study = run_tune(arguments);
+// Every rank writes the files, so that each has them when it ends. Rank 0 alone speaks.
+ExitCode deliver(const Arguments& arguments, const Study& study, bool speaks) {
   // A minute of tuning is not lost to one output that fails: the others are still written.
   bool failed = !study.result;
   const auto attempt = [&](const auto& action) {
@@ -73,19 +83,52 @@ ExitCode tune_subcommand(const Arguments& arguments) {
       written += (written.empty() ? "wrote " : " and ") + *report;
     });
   }
+  if (!speaks) {
+    return failed ? kFailed : kDone;
+  }
   if (study.result) {
     attempt([&] { print(arguments.json ? config_document(study) : result_text(study)); });
   } else {
     say(verdict_of(study));
   }
   if (!written.empty()) {
-    const bool runnable = !failed && study.workload.target == kBuiltinTarget;
+    const bool runnable = !failed && study.workload.target == kBuiltinTarget && !study.ranks;
     say(written + (runnable
                        ? fmt::format("; check it with `feedrate measure --config {} --seconds 30`",
                                      shell_word(arguments.tune.output))
                        : ""));
   }
   return failed ? kFailed : kDone;
+}
+
+}  // namespace
+
+ExitCode tune_subcommand(const Arguments& arguments) {
+  const TuneFlags& flags = arguments.tune;
+  const bool script = names_a_script(arguments.workload.data.value_or(""));
+  TuneOptions options = tune_options_of(arguments, arguments.workload.demo ? kDemoBudgetSeconds
+                                                   : script                ? kPythonBudgetSeconds
+                                                                           : kBudgetSeconds);
+  const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
+  if (!flags.command && job.loader.data.empty()) {
+    throw std::invalid_argument("tune needs data, --demo or --command; see `feedrate tune --help`");
+  }
+  check_outputs({flags.output, flags.report, flags.log}, arguments.db, job.loader.data);
+
+  std::optional<LocalRanks> local;
+  const auto launch = launch_for(arguments, local);
+  if (!launch) {
+    return deliver(arguments, tune_here(arguments, job, options), true);
+  }
+  if (launch->rank == 0) {
+    say(fmt::format("tuning with {} ranks", launch->size));
+  }
+  Ranks ranks(board_of(*launch), launch->rank, launch->size, this_machine());
+  options.ranks = &ranks;
+  options.gpu = launch->local_rank;
+  Study study;
+  ranks.run([&] { study = tune_here(arguments, job, options); });
+  return deliver(arguments, study, ranks.leads());
 }
 
 }  // namespace feedrate

@@ -17,6 +17,15 @@ if(NOT TARGET aws-cpp-sdk-s3)
   message(STATUS "s3:// is left out: the AWS SDK was not found")
 endif()
 
+# Debian's build has no CMake files, and pkg-config holds the definitions that it was built with.
+find_package(httplib CONFIG QUIET)
+if(NOT TARGET httplib::httplib)
+  find_file(httplib_pc cpp-httplib.pc REQUIRED
+            PATHS ${CMAKE_PREFIX_PATH} /usr PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/pkgconfig)
+  file(READ ${httplib_pc} httplib_flags)
+  string(REGEX MATCHALL "CPPHTTPLIB_[A-Z_]+" httplib_definitions "${httplib_flags}")
+endif()
+
 # feedrate::NAME, for a package that has no CMake files on Debian.
 function(find_plain_package name header)
   add_library(feedrate::${name} INTERFACE IMPORTED GLOBAL)
@@ -29,5 +38,10 @@ function(find_plain_package name header)
 endfunction()
 find_plain_package(webp webp/demux.h webpdemux webp)
 find_plain_package(xxhash xxhash.h xxhash)
+if(NOT TARGET httplib::httplib)
+  find_plain_package(httplib httplib.h cpp-httplib ssl crypto)
+  target_compile_definitions(feedrate::httplib INTERFACE ${httplib_definitions})
+  add_library(httplib::httplib ALIAS feedrate::httplib)
+endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)

@@ -9,8 +9,8 @@ set_target_properties(feedrate_shared PROPERTIES
 set(parts feedrate_shared feedrate feedrate-probe feedrate-worker)
 set_target_properties(${parts} PROPERTIES INSTALL_RPATH "${FEEDRATE_LIBRARY_PATH}")
 install(TARGETS ${parts} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-set_target_properties(${FEEDRATE_TRANSPORTS} PROPERTIES INSTALL_RPATH "${FEEDRATE_LIBRARY_PATH}")
-install(TARGETS ${FEEDRATE_TRANSPORTS} DESTINATION bin)
+set_target_properties(${FEEDRATE_MODULES} PROPERTIES INSTALL_RPATH "${FEEDRATE_LIBRARY_PATH}")
+install(TARGETS ${FEEDRATE_MODULES} DESTINATION bin)
 install(DIRECTORY loader DESTINATION include/feedrate FILES_MATCHING PATTERN *.h)
 
 include(CMakePackageConfigHelpers)

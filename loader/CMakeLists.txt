@@ -34,20 +34,11 @@ target_compile_definitions(feedrate_pipeline PUBLIC HWY_BROKEN_EMU128=0
 add_executable(feedrate-worker workers/worker_main.cpp)
 target_link_libraries(feedrate-worker PRIVATE feedrate::pipeline)
 
-# A module that stands beside the programs, and is loaded when a URL of its kind is first read.
-function(feedrate_transport name)
-  add_library(feedrate-${name} MODULE storage/${name}_transport.cpp)
-  target_include_directories(feedrate-${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(feedrate-${name} PRIVATE ${ARGN})
-  set_target_properties(feedrate-${name} PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  add_dependencies(feedrate-worker feedrate-${name})
-endfunction()
-feedrate_transport(http CURL::libcurl)
-set(FEEDRATE_TRANSPORTS feedrate-http PARENT_SCOPE)
+feedrate_module(http storage/http_transport.cpp CURL::libcurl)
+add_dependencies(feedrate-worker feedrate-http)
 if(TARGET aws-cpp-sdk-s3)
-  feedrate_transport(s3 aws-cpp-sdk-s3)
-  set(FEEDRATE_TRANSPORTS feedrate-http feedrate-s3 PARENT_SCOPE)
+  feedrate_module(s3 storage/s3_transport.cpp aws-cpp-sdk-s3)
+  add_dependencies(feedrate-worker feedrate-s3)
 endif()
 
 feedrate_library(loader

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "loader/json_fields.h"
+#include "loader/json_text.h"
 #include "loader/storage/location.h"
 #include "loader/storage/read_file.h"
 #include "loader/transform/transforms_json.h"
@@ -15,7 +16,6 @@ constexpr auto kDataTypes =
     std::to_array<std::string_view>({"float32", "float16", "bfloat16", "uint8"});
 constexpr int kConfigFormat = 1;
 constexpr std::uintmax_t kMaxConfigBytes = 64 << 20;
-constexpr int kMaxConfigDepth = 32;
 
 void settings_fields(auto& settings, auto& field) {
   field("workers", settings.workers);
@@ -45,13 +45,6 @@ void loader_fields(auto& options, auto& field) {
   field.rare("block_order", options.sampling.block_order);
   field.rare("disk_cache_bytes", options.caches.disk_bytes);
   field.rare("decoded_cache_bytes", options.caches.decoded_bytes);
-}
-
-bool shallow(int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
-  if (depth > kMaxConfigDepth) {
-    throw std::invalid_argument(fmt::format("it nests more than {} levels deep", kMaxConfigDepth));
-  }
-  return true;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ feedrate_library(probes
     epoch_meter.cpp estimate.cpp meter.cpp
     machine/cgroup.cpp machine/checkup.cpp machine/gpus.cpp machine/nvml.cpp
     machine/system_files.cpp machine/this_machine.cpp machine/usage.cpp
+    ranks/group.cpp ranks/launch.cpp ranks/ranks.cpp ranks/ranks_target.cpp
     targets/command_target.cpp targets/conversation.cpp targets/decoding_target.cpp
     targets/interrupt.cpp targets/loader_target.cpp targets/python_target.cpp
     workload/data_survey.cpp workload/job.cpp workload/page_cache.cpp
@@ -25,3 +26,6 @@ feedrate_library(training
 
 add_executable(feedrate-probe training/probe_main.cpp)
 target_link_libraries(feedrate-probe PRIVATE feedrate::training)
+
+feedrate_module(ranks ranks/tcp_board.cpp feedrate::libtorch)
+add_dependencies(feedrate-probe feedrate-ranks)

@@ -1,6 +1,7 @@
 # pybind11 is the one that comes with torch.
 Python_add_library(feedrate-python MODULE WITH_SOABI
-  native/data.cpp native/loader.cpp native/module.cpp native/probes.cpp native/tuning.cpp)
+  native/data.cpp native/loader.cpp native/module.cpp native/probes.cpp native/session.cpp
+  native/tuning.cpp)
 target_link_libraries(feedrate-python PRIVATE feedrate::service feedrate::training ${FEEDRATE_TORCH_PYTHON})
 set_target_properties(feedrate-python PROPERTIES
   OUTPUT_NAME _native CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/feedrate)
@@ -25,7 +26,7 @@ foreach(source ${sources} ${CMAKE_CURRENT_SOURCE_DIR}/feedrate/_libraries ${CMAK
 endforeach()
 
 if(SKBUILD)
-  set(parts feedrate-python feedrate-meter feedrate feedrate-probe feedrate-worker ${FEEDRATE_TRANSPORTS})
+  set(parts feedrate-python feedrate-meter feedrate feedrate-probe feedrate-worker ${FEEDRATE_MODULES})
   set_target_properties(${parts} PROPERTIES INSTALL_RPATH "$ORIGIN/../torch/lib;${FEEDRATE_LIBRARY_PATH}")
   install(TARGETS ${parts} DESTINATION feedrate)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/feedrate/_build.py DESTINATION feedrate)

@@ -8,6 +8,6 @@ endforeach()
 feedrate_library(reports
   SOURCES caveats.cpp checkup.cpp comparison.cpp document.cpp layout.cpp text.cpp units.cpp
           verdict.cpp html/bars.cpp html/charts.cpp html/comparison_page.cpp html/frame.cpp
-          html/markup.cpp html/page.cpp html/plot.cpp html/tables.cpp
+          html/markup.cpp html/overview.cpp html/page.cpp html/plot.cpp html/tables.cpp
   USES feedrate::study)
 target_include_directories(feedrate_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -45,10 +45,6 @@ std::string lead_of(const Entrants& entrants) {
                            second.title);
 }
 
-std::string or_dash(std::optional<double> value, std::string (*text)(double)) {
-  return value ? text(*value) : "-";
-}
-
 }  // namespace
 
 std::vector<std::string> verdicts_of(const Comparison& comparison) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "reports/caveats.h"
@@ -13,6 +15,8 @@ namespace feedrate {
 namespace {
 
 constexpr int kFormat = 1;
+// A stored setting must not become the program that feedrate runs, or where it sends its token.
+constexpr std::array kOwnVariables{"CACHE", "DB", "PYTHON", "RANK_TIMEOUT", "TOKEN"};
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -30,6 +34,7 @@ Json summary(const Study& study) {
   Json json{{"study", or_null(study.id)}, {"status", study.status},
             {"started", study.started},   {"machine", study.machine},
             {"workload", study.workload}, {"spent_seconds", study.spent_seconds}};
+  put_field(json, "ranks", study.ranks);
   if (study.result) {
     json["config"] = study.result->tuned.config;
     json["tuned"] = figure_json(study.result->tuned);
@@ -86,6 +91,10 @@ std::string config_document(const Study& study) {
                              {"later_epochs", figure_json(decoded->later_epochs)}};
   }
   put_field(json, "warm_start", study.warm_start);
+  put_field(json, "resumed_from", study.resumed_from);
+  if (study.ranks) {
+    json["by_rank"] = result.typical.by_rank;
+  }
   if (!result.landscape.by_batch_size.empty()) {
     json["by_batch_size"] = result.landscape.by_batch_size;
   }
@@ -111,7 +120,9 @@ std::string env_document(const Config& config) {
       const auto byte = static_cast<unsigned char>(c);
       c = std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
     }
-    text += fmt::format("FEEDRATE_{}={}\n", name, shell_word(to_text(value)));
+    text += fmt::format("FEEDRATE_{}{}={}\n",
+                        std::ranges::count(kOwnVariables, name) > 0 ? "PARAM_" : "", name,
+                        shell_word(to_text(value)));
   }
   return text;
 }
@@ -132,6 +143,7 @@ std::string python_document(const Study& study) {
 std::string measurement_document(const Measurement& measurement, const Config& config,
                                  const Machine& machine) {
   Json json = measurement;
+  json.erase("by_rank");
   json.update({{"samples_per_second", measurement.rate()},
                {"interval", or_null(rate_of(measurement).interval())},
                {"config", config},
@@ -153,12 +165,7 @@ std::string history_document(const std::vector<Study>& studies) {
 }
 
 std::string machines_document(const std::vector<MachineSummary>& machines) {
-  Json json = Json::array();
-  for (const auto& [machine, hosts, studies, last_started] : machines) {
-    json.emplace_back(machine).update(
-        {{"hosts", hosts}, {"studies", studies}, {"last_started", last_started}});
-  }
-  return pretty(json);
+  return pretty(machines);
 }
 
 }  // namespace feedrate

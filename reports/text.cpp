@@ -46,6 +46,16 @@ std::string settings_text(const Study& study) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
+Rows rank_rows(const Measurement& measurement) {
+  Rows rows{{"rank", "host", "samples/s", "waiting", "memory"}};
+  for (const auto& [host, rate, waiting, memory] : measurement.by_rank) {
+    rows.push_back({std::to_string(rows.size() - 1), host, or_dash(rate, amount_text),
+                    or_dash(measurement.time.step_fraction ? waiting : std::nullopt, percent_text),
+                    or_dash(memory, bytes_text)});
+  }
+  return rows;
+}
+
 std::string result_text(const Study& study) {
   const Result& result = study.result.value();
   std::string text = paragraph(verdict_of(study));
@@ -54,6 +64,13 @@ std::string result_text(const Study& study) {
     text += sentence ? paragraph(*sentence) : "";
   }
   text += '\n' + figures_text(result);
+  if (const std::size_t ranks = result.typical.by_rank.size(); ranks > 0) {
+    constexpr std::size_t kListedRanks = 16;
+    text += ranks <= kListedRanks
+                ? "\nThese are the slowest rank's rates. In one probe of the tuned settings:\n" +
+                      table(rank_rows(result.typical), "  ")
+                : "\nThese are the slowest rank's rates. The report shows each rank.\n";
+  }
   if (!result.landscape.by_batch_size.empty()) {
     Rows rows;
     for (const Belief& belief : result.landscape.by_batch_size) {
@@ -137,16 +154,20 @@ std::string history_text(const std::vector<Study>& studies) {
   return table(rows);
 }
 
-std::string machines_text(const std::vector<MachineSummary>& machines) {
+std::string hosts_text(std::vector<std::string> hosts) {
   constexpr std::size_t kListedHosts = 3;
+  if (hosts.size() > kListedHosts) {
+    hosts[kListedHosts - 1] = fmt::format("{} more", hosts.size() - kListedHosts + 1);
+    hosts.resize(kListedHosts);
+  }
+  return fmt::format("{}", fmt::join(hosts, ", "));
+}
+
+std::string machines_text(const std::vector<MachineSummary>& machines) {
   Rows rows{{"MACHINE", "STUDIES", "LAST", "HOSTS", "HARDWARE"}};
-  for (auto [machine, hosts, studies, last_started] : machines) {
-    if (hosts.size() > kListedHosts) {
-      hosts[kListedHosts - 1] = fmt::format("{} more", hosts.size() - kListedHosts + 1);
-      hosts.resize(kListedHosts);
-    }
+  for (const auto& [machine, hosts, studies, last_started] : machines) {
     rows.push_back({machine.fingerprint, std::to_string(studies), date_text(last_started),
-                    fmt::format("{}", fmt::join(hosts, ", ")), describe(machine)});
+                    hosts_text(hosts), describe(machine)});
   }
   return table(rows);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 // Numbers as people read them.
@@ -18,6 +19,10 @@ std::string duration_text(double seconds);
 std::string date_text(std::int64_t seconds_since_1970);
 /// "1 trial" or "2 trials".
 std::string count_text(double count, const std::string& noun);
+
+inline std::string or_dash(std::optional<double> value, std::string (*text)(double)) {
+  return value ? text(*value) : "-";
+}
 
 /// One word of a shell command, quoted if need be.
 std::string shell_word(const std::string& text);

@@ -5,8 +5,9 @@
 
 #include <cstring>
 
+#include "loader/storage/location.h"
 #include "probes/machine/checkup.h"
-#include "store/store.h"
+#include "service/stores.h"
 
 namespace feedrate {
 namespace {
@@ -31,14 +32,16 @@ void check_writable(const fs::path& file) {
 
 Checkup check_up(const fs::path& store) {
   Checkup checkup = check_machine();
-  checkup.store.path = store;
+  checkup.store.path = without_secrets(store.string());
   try {
-    if (const auto opened = Store::open_existing(store)) {
+    if (const auto opened = open_existing_store(store)) {
       for (const MachineSummary& machine : opened->machines()) {
         checkup.store.studies += machine.studies;
       }
     }
-    check_writable(store);
+    if (!is_server(store)) {
+      check_writable(store);
+    }
   } catch (const std::exception& error) {
     checkup.store.trouble = error.what();
   }

@@ -7,6 +7,7 @@
 
 #include "probes/machine/cgroup.h"
 #include "probes/machine/this_machine.h"
+#include "probes/ranks/ranks.h"
 #include "probes/records/json.h"
 #include "probes/targets/interrupt.h"
 #include "probes/targets/loader_target.h"
@@ -55,18 +56,27 @@ Study tune_loader(Job job, const TuneOptions& options, const Listener& listener,
   check_step_time(job.step.step_ms.has_value(), options.space, options.baseline);
   const Machine machine = this_machine();
   // With a key, even listing the files waits until it is known that no answer is stored.
-  const std::string keyed =
+  const std::string keyed = for_ranks(
       fingerprint_of({options.key.value_or(""), without_secrets(job),
-                      question_of({.space = options.space, .baseline = options.baseline})});
+                      question_of({.space = options.space, .baseline = options.baseline})}),
+      options);
   if (auto answer = options.key && !options.force ? stored_study(machine, keyed, options, listener)
                                                   : std::nullopt) {
     return *answer;
   }
   OpenData data = open_job(job, machine, listener);
   const bool warm = job_runs_warm(data, job.loader.caches, options);
+  // All ranks get one config, which must name no one's GPU.
+  const std::string device = rank_device(job.loader.output.device, machine, options);
+  if (options.ranks != nullptr && !job.loader.output.on_cpu()) {
+    job.loader.output.device = "cuda";
+  }
   Study study = new_study(options, machine, loader_workload(job, *data.index, data.survey, warm),
                           loader_space(options.space, job, machine, *data.index));
   check_settings(options.baseline, job, data.index->size());
+  if (study.ranks) {
+    study.workload.epoch_samples = (data.index->size() - 1) / study.ranks->count + 1;
+  }
   if (options.key) {
     study.workload.name_by(*options.key, keyed);
   }
@@ -81,12 +91,14 @@ Study tune_loader(Job job, const TuneOptions& options, const Listener& listener,
     const SampleId samples = data.index->size();
     settle_caches(warm, options.budget_seconds / 10, job, data, starting.notes);
     job.loader.faults.skip_bad_files = true;
+    job.loader.output.device = device;
     target.emplace(
         job, data.index, data.survey, [&](std::string_view text) { log.write(text); },
         Patience(0, kProbeStartSeconds, options.probe_timeout_seconds),
         in_process ? in_process(job, data.index) : nullptr);
-    target->expect_many_epochs(samples, warm ? data.survey.total_bytes : 0,
-                               ranks_here(job, machine));
+    target->expect_many_epochs(
+        samples, warm ? data.survey.total_bytes : 0,
+        options.ranks != nullptr ? options.ranks->on_this_host() : ranks_here(job, machine));
     return *target;
   };
   return run_study(std::move(study), start, options, listener);

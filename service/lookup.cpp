@@ -14,6 +14,12 @@ bool same_names(const Space& one, const Space& other) {
   return std::ranges::is_permutation(one, other, {}, &Parameter::name, &Parameter::name);
 }
 
+StudyFilter same_question(const Study& asked) {
+  return {.machine = asked.machine.fingerprint,
+          .workload = asked.workload.fingerprint,
+          .question = question_of(asked)};
+}
+
 }  // namespace
 
 std::optional<Study> newest_study(const Store& store, const StudyFilter& filter,
@@ -31,17 +37,34 @@ std::optional<Study> newest_study(const Store& store, const StudyFilter& filter,
   return found;
 }
 
+std::vector<Study> first_studies(const Store& store, const StudyFilter& filter, std::size_t most) {
+  std::vector<Study> studies;
+  store.each_study(filter, [&](Study study) {
+    studies.push_back(std::move(study));
+    return studies.size() < most;
+  });
+  return studies;
+}
+
 std::optional<Study> stored_answer(const Store& store, const Study& asked) {
-  return newest_study(store,
-                      {.machine = asked.machine.fingerprint,
-                       .workload = asked.workload.fingerprint,
-                       .question = question_of(asked),
-                       .finished_only = true},
-                      [&](const Study& study) {
-                        const bool cut_short =
-                            study.result->stopped == "budget" || study.result->stopped == "starved";
-                        return !cut_short || asked.budget_seconds < 2 * study.budget_seconds;
-                      });
+  StudyFilter filter = same_question(asked);
+  filter.finished_only = true;
+  return newest_study(store, filter, [&](const Study& study) {
+    const bool cut_short = study.result->stopped == "budget" || study.result->stopped == "starved";
+    return question_of(study) == filter.question &&
+           (!cut_short || asked.budget_seconds < 2 * study.budget_seconds);
+  });
+}
+
+// One that another host has left running may well be running there.
+std::optional<Study> unfinished_study(const Store& store, const Study& asked) {
+  constexpr std::int64_t kWeekSeconds = std::int64_t{7} * 86400;
+  auto study = newest_study(store, same_question(asked));
+  const bool cut_off =
+      study &&
+      (study->status == Study::Status::kInterrupted ||
+       (study->status == Study::Status::kRunning && study->machine.host == asked.machine.host));
+  return cut_off && asked.started - study->started < kWeekSeconds ? study : std::nullopt;
 }
 
 // The same workload counts for more than the same machine, which counts for more than its GPUs.
@@ -54,7 +77,10 @@ std::optional<Study> similar_study(const Store& store, const Study& asked) {
   std::optional<Study> best;
   int compared = 0;
   store.each_study(
-      {.target = asked.workload.target, .subject = asked.workload.subject, .finished_only = true},
+      {.target = asked.workload.target,
+       .subject = asked.workload.subject,
+       .finished_only = true,
+       .brief = true},
       [&](Study study) {
         if (same_names(study.space, asked.space) && (!best || likeness(study) > likeness(*best))) {
           best = std::move(study);

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <random>
 #include <set>
 #include <stdexcept>
 
@@ -71,7 +72,9 @@ void write_output(const fs::path& file, std::string_view text) {
     return;
   }
   const fs::path real = resolved(file);
-  const fs::path partial = real.parent_path() / fmt::format(".feedrate-{}", getpid());
+  // Ranks in different containers may have one process number, and write the same file.
+  const fs::path partial =
+      real.parent_path() / fmt::format(".feedrate-{:x}", std::random_device()());
   std::ofstream stream(partial);
   std::error_code absent;
   if (const auto old = fs::status(real, absent); !absent) {

@@ -10,10 +10,9 @@ namespace feedrate {
 
 namespace fs = std::filesystem;
 
-fs::path default_store_path() {
-  return from_environment("FEEDRATE_DB")
-      .value_or(own_folder("XDG_DATA_HOME", ".local/share") / "store.db");
-}
+fs::path own_store_path() { return own_folder("XDG_DATA_HOME", ".local/share") / "store.db"; }
+
+std::string default_store() { return from_environment("FEEDRATE_DB").value_or(own_store_path()); }
 
 fs::path log_folder() { return own_folder("XDG_STATE_HOME", ".local/state"); }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 // Where feedrate keeps things, by the XDG conventions.
 namespace feedrate {
 
-/// $FEEDRATE_DB, or store.db in the user's data folder.
-std::filesystem::path default_store_path();
+/// store.db in the user's data folder.
+std::filesystem::path own_store_path();
+/// $FEEDRATE_DB, or else that.
+std::string default_store();
 
 std::filesystem::path log_folder();
 

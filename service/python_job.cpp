@@ -119,8 +119,9 @@ Study tune_python(const PythonCall& call, const TuneOptions& asked, bool fit_bud
     for (const auto& [name, values] : study.space) {
       least[name] = values.front();
     }
-    target.emplace(call, loader.has_step, least, machine.usable_cores);
-    study.notes = notes_on(*target, loader, study.space, least, machine.usable_cores);
+    const double cores = machine.usable_cores / (study.ranks ? study.ranks->sharing_cores : 1);
+    target.emplace(call, loader.has_step, least, cores);
+    study.notes = notes_on(*target, loader, study.space, least, cores);
     // The ledger's limit on a probe then holds the steps that one needs.
     if (fit_budget) {
       study.budget_seconds =
@@ -135,6 +136,7 @@ Study tune_python(const PythonCall& call, const TuneOptions& asked, bool fit_bud
 
 Study tune_script(const std::string& script, Json host_options, const TuneOptions& options,
                   bool fit_budget, const Listener& listener) {
+  host_options["device"] = rank_device(host_options.at("device"), this_machine(), options);
   host_options["names"] = names_of(options.space);
   put_field(host_options, "probe_timeout", options.probe_timeout_seconds);
   LogFile log = log_for(options, new_uid());

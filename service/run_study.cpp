@@ -8,57 +8,17 @@
 #include <random>
 
 #include "loader/system/clock.h"
+#include "probes/ranks/ranks_target.h"
 #include "probes/targets/interrupt.h"
 #include "reports/units.h"
 #include "service/lookup.h"
 #include "service/paths.h"
+#include "service/tolerant_store.h"
+#include "tuner/study_json.h"
 #include "tuner/tuner.h"
 
 namespace feedrate {
 namespace {
-
-/// A store whose failures are said once and never thrown.
-class TolerantStore {
- public:
-  TolerantStore(std::filesystem::path file, const Listener& listener)
-      : file_(std::move(file)), listener_(listener) {}
-
-  std::optional<Study> find(const std::function<std::optional<Study>(const Store&)>& query) {
-    std::optional<Study> found;
-    attempt([&](Store& store) { found = query(store); });
-    return found;
-  }
-
-  /// After a failure only the last save is tried: a locked file would cost each trial its timeout.
-  void save(Study& study) {
-    if (study.status != Study::Status::kRunning) {
-      failed_ = false;
-      study.id.reset();
-    }
-    attempt([&](Store& store) { study.id = store.save(study); });
-  }
-
- private:
-  void attempt(const std::function<void(Store&)>& action) {
-    try {
-      if (!failed_) {
-        action(store_ ? *store_ : store_.emplace(Store::open(file_)));
-      }
-    } catch (const std::runtime_error& error) {
-      failed_ = true;
-      if (std::exchange(last_error_, error.what()) != error.what()) {
-        listener_.say(
-            fmt::format("{}. The result will be given, but may not be stored", error.what()));
-      }
-    }
-  }
-
-  std::filesystem::path file_;
-  const Listener& listener_;
-  std::optional<Store> store_;
-  bool failed_ = false;
-  std::string last_error_;
-};
 
 Study reused(Study answer, const TuneOptions& options, const Listener& listener) {
   listener.say(fmt::format("this is the stored answer of study {}, from {}; --force tunes again",
@@ -104,14 +64,74 @@ void check_baseline(const Config& baseline, const Space& space) {
   }
 }
 
+Study lead(Study study, const std::function<Target&(Study&)>& start, const TuneOptions& options,
+           const Listener& listener) {
+  TolerantStore store(options.store, listener);
+  auto answer = options.force
+                    ? std::nullopt
+                    : store.find([&](const Store& open) { return stored_answer(open, study); });
+  if (answer) {
+    answer->workload.epoch_samples = study.workload.epoch_samples;
+  }
+  if (answer && !options.check_stored) {
+    return reused(*answer, options, listener);
+  }
+  const double before = now_seconds();
+  Target& target = start(study);
+  study.spent_seconds = now_seconds() - before;
+  if (answer && holds(*answer, target, listener)) {
+    return reused(*answer, options, listener);
+  }
+  const auto similar = store.find([&](const Store& open) { return similar_study(open, study); });
+  if (const auto unfinished = options.force ? std::nullopt : store.find([&](const Store& open) {
+        return unfinished_study(open, study);
+      })) {
+    resume(study, *unfinished);
+  }
+  if (study.resumed_from) {
+    listener.say(fmt::format("carrying on from {} of study {}; --force starts afresh",
+                             count_text(static_cast<double>(study.trials.size()), "trial"),
+                             *study.resumed_from));
+  }
+
+  defer_interrupts();
+  store.save(study);
+  const Hooks hooks{.clock = now_seconds, .on_trial = [&](const Study&) {
+                      store.save(study);
+                      listener.on_trial(study);
+                    }};
+  try {
+    tune(target, study, hooks, options.seed, similar ? &*similar : nullptr);
+  } catch (const std::exception&) {
+    study.status = Study::Status::kInterrupted;
+    store.save(study);
+    if (study.id) {
+      listener.say(
+          fmt::format("study {} keeps its {}, and the same tune carries on from there", *study.id,
+                      count_text(static_cast<double>(study.trials.size()), "finished trial")));
+    }
+    throw;
+  }
+  store.save(study);
+  return study;
+}
+
 }  // namespace
 
 Study new_study(const TuneOptions& options, Machine machine, Workload workload, Space space) {
   validate(space);
   check_baseline(options.baseline, space);
+  const auto ranks =
+      options.ranks != nullptr ? std::optional(options.ranks->layout()) : std::nullopt;
+  workload.fingerprint = for_ranks(workload.fingerprint, options);
+  if (ranks) {
+    workload.name +=
+        fmt::format(", {} ranks on {}", ranks->count, count_text(ranks->nodes, "node"));
+  }
   return {.uid = new_uid(),
           .started = std::time(nullptr),
           .machine = std::move(machine),
+          .ranks = ranks,
           .workload = std::move(workload),
           .command_line = options.command_line,
           .space = std::move(space),
@@ -132,63 +152,72 @@ void check_step_time(bool given, const Space& space, const Config& baseline) {
   }
 }
 
+std::string for_ranks(const std::string& fingerprint, const TuneOptions& options) {
+  return options.ranks != nullptr
+             ? fingerprint_of({fingerprint, options.ranks->layout().fingerprint})
+             : fingerprint;
+}
+
+std::string rank_device(const std::string& name, const Machine& machine,
+                        const TuneOptions& options) {
+  return options.ranks != nullptr && machine.gpus.size() > 1 && (name == "cuda" || name == "auto")
+             ? fmt::format("cuda:{}", options.gpu % machine.gpus.size())
+             : name;
+}
+
 std::string new_uid() {
   std::random_device random;
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
 LogFile log_for(const TuneOptions& options, const std::string& uid) {
-  return LogFile(options.log.value_or(log_folder() / (uid + ".log")));
+  const int rank = options.ranks != nullptr ? options.ranks->group().rank() : 0;
+  return LogFile(options.log.value_or(log_folder() / (uid + ".log")).string() +
+                 (rank > 0 ? fmt::format(".{}", rank) : ""));
 }
 
 std::optional<Study> stored_study(const Machine& machine, const std::string& workload,
                                   const TuneOptions& options, const Listener& listener) {
-  const auto answer = TolerantStore(options.store, listener).find([&](const Store& open) {
-    return newest_study(
-        open, {.machine = machine.fingerprint, .workload = workload, .finished_only = true});
-  });
+  Ranks* ranks = options.ranks;
+  std::optional<Study> answer;
+  if (ranks == nullptr || ranks->leads()) {
+    answer = TolerantStore(options.store, listener).find([&](const Store& open) {
+      return newest_study(
+          open, {.machine = machine.fingerprint, .workload = workload, .finished_only = true});
+    });
+  }
+  if (ranks != nullptr) {
+    const Json agreed =
+        ranks->group().broadcast(answer ? whole_json(*answer) : Json(), kPreparingRankSeconds);
+    answer = agreed.is_null() ? std::nullopt : std::optional(study_in(agreed));
+  }
   return answer ? std::optional(reused(*answer, options, listener)) : std::nullopt;
 }
 
 Study run_study(Study study, const std::function<Target&(Study&)>& start,
                 const TuneOptions& options, const Listener& listener) {
-  TolerantStore store(options.store, listener);
-  auto answer = options.force
-                    ? std::nullopt
-                    : store.find([&](const Store& open) { return stored_answer(open, study); });
-  if (answer) {
-    answer->workload.epoch_samples = study.workload.epoch_samples;
+  if (options.ranks == nullptr) {
+    return lead(std::move(study), start, options, listener);
   }
-  if (answer && !options.check_stored) {
-    return reused(*answer, options, listener);
-  }
-  const double before = now_seconds();
-  Target& target = start(study);
-  study.spent_seconds = now_seconds() - before;
-  if (answer && holds(*answer, target, listener)) {
-    return reused(*answer, options, listener);
-  }
-  const auto similar = store.find([&](const Store& open) { return similar_study(open, study); });
-
-  defer_interrupts();
-  store.save(study);
-  const Hooks hooks{.clock = now_seconds, .on_trial = [&](const Study&) {
-                      store.save(study);
-                      listener.on_trial(study);
-                    }};
-  try {
-    tune(target, study, hooks, options.seed, similar ? &*similar : nullptr);
-  } catch (const Interrupted&) {
-    study.status = Study::Status::kInterrupted;
-    store.save(study);
-    if (study.id) {
-      listener.say(
-          fmt::format("study {} keeps its {}", *study.id,
-                      count_text(static_cast<double>(study.trials.size()), "finished trial")));
+  Ranks& ranks = *options.ranks;
+  const Json kind{study.workload.target, names_of(study.space)};
+  for (int rank = 0; const Json& other : ranks.group().gather(kind, kPreparingRankSeconds)) {
+    if (other != kind) {
+      throw std::invalid_argument(
+          fmt::format("every rank must tune the same, but rank 0 has {} and rank {} has {}",
+                      to_line(kind), rank, to_line(other)));
     }
-    throw;
+    ++rank;
   }
-  store.save(study);
+  if (!ranks.leads()) {
+    return study_in(follow(ranks, [&]() -> Target& { return start(study); }));
+  }
+  std::optional<RanksTarget> target;
+  const auto start_all = [&](Study& starting) -> Target& {
+    return target.emplace(ranks, [&]() -> Target& { return start(starting); });
+  };
+  study = lead(std::move(study), start_all, options, listener);
+  dismiss(ranks, whole_json(study));
   return study;
 }
 

@@ -19,6 +19,8 @@ struct Listener {
   std::function<void(const std::string&)> on_progress = [](const std::string&) {};
 };
 
+class Ranks;
+
 constexpr double kBudgetSeconds = 60;
 
 /// What a tune is asked, whatever its target.
@@ -37,7 +39,12 @@ struct TuneOptions {
   std::optional<double> probe_timeout_seconds;
   /// Of the search's random choices.
   std::uint64_t seed = 0;
-  std::filesystem::path store;
+  /// A file or a server.
+  std::string store;
+  /// If this process is one of several. All must make the same call, and all get the same study.
+  Ranks* ranks = nullptr;
+  /// Which of the visible GPUs is this rank's, going round if there are fewer.
+  int gpu = 0;
   std::optional<std::filesystem::path> log;
   std::string command_line;
 };
@@ -47,6 +54,13 @@ Study new_study(const TuneOptions& options, Machine machine, Workload workload, 
 
 /// Throws std::invalid_argument if a step's time is `given` for more than one batch size.
 void check_step_time(bool given, const Space& space, const Config& baseline);
+
+/// A workload's fingerprint for the ranks that run it.
+std::string for_ranks(const std::string& fingerprint, const TuneOptions& options);
+
+/// Among ranks, "cuda" is this one's own GPU.
+std::string rank_device(const std::string& name, const Machine& machine,
+                        const TuneOptions& options);
 
 std::string new_uid();
 LogFile log_for(const TuneOptions& options, const std::string& uid);
@@ -58,8 +72,9 @@ std::optional<Study> stored_study(const Machine& machine, const std::string& wor
                                   const TuneOptions& options, const Listener& listener);
 
 /// Returns the stored answer to `study` if there is one. Otherwise it calls `start` for a target,
-/// tunes it and saves each trial. A store that fails is reported, and the tune goes on. Throws
-/// Interrupted after saving what has finished.
+/// tunes it, from the trials of a study that was cut off if there is one, and saves each trial. A
+/// store that fails is reported, and the tune goes on. Throws Interrupted after saving what has
+/// finished.
 Study run_study(Study study, const std::function<Target&(Study&)>& start,
                 const TuneOptions& options, const Listener& listener);
 

@@ -1,1 +1,1 @@
-feedrate_library(store SOURCES schema.cpp store.cpp USES feedrate::study SQLiteCpp)
+feedrate_library(store SOURCES file_store.cpp schema.cpp USES feedrate::study SQLiteCpp)

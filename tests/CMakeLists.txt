@@ -11,9 +11,10 @@ endfunction()
 
 feedrate_tests(pipeline
   SOURCES loader/caches_test.cpp loader/class_folders_test.cpp loader/decoder_test.cpp
-          loader/options_test.cpp loader/order_test.cpp loader/pipeline_test.cpp loader/simd_test.cpp
-          loader/storage_test.cpp loader/tables_test.cpp loader/workers_test.cpp
-  USES feedrate::pipeline)
+          loader/options_test.cpp loader/order_test.cpp loader/pipeline_test.cpp
+          loader/remote_test.cpp loader/simd_test.cpp loader/storage_test.cpp loader/tables_test.cpp
+          loader/workers_test.cpp
+  USES feedrate::pipeline httplib::httplib)
 feedrate_tests(torch SOURCES loader/loader_test.cpp probes/training_test.cpp USES feedrate::training)
 feedrate_tests(device SOURCES device/device_test.cpp device/stand_in.cpp USES feedrate::training)
 feedrate_tests(store SOURCES store/store_test.cpp USES feedrate::store)
@@ -23,12 +24,16 @@ feedrate_tests(tuner
 
 feedrate_tests(probes
   SOURCES probes/epoch_meter_test.cpp probes/gpus_test.cpp probes/machine_test.cpp probes/meter_test.cpp
-          probes/targets_test.cpp
+          probes/ranks_test.cpp probes/targets_test.cpp
   USES feedrate::probes)
 add_library(nvidia-ml SHARED probes/fake_nvml.cpp)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake-nvml)
 target_compile_definitions(probes-tests PRIVATE FAKE_NVML="$<TARGET_FILE:nvidia-ml>")
 add_dependencies(probes-tests feedrate-probe nvidia-ml)
+
+# It needs clang, so only scripts/sanitize builds it.
+add_executable(fuzz-parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp ${PROJECT_SOURCE_DIR}/probes/ranks/launch.cpp)
+target_link_libraries(fuzz-parsers PRIVATE feedrate::pipeline feedrate::reports -fsanitize=fuzzer)
 
 add_executable(dump-epochs tools/dump_epochs.cpp)
 target_link_libraries(dump-epochs PRIVATE feedrate::loader)

@@ -1,4 +1,4 @@
-feedrate_library(study SOURCES space.cpp study_json.cpp USES feedrate::records)
+feedrate_library(study SOURCES space.cpp study_check.cpp study_json.cpp USES feedrate::records)
 
 feedrate_library(tuner
   SOURCES confirmation.cpp diagnosis.cpp fault_model.cpp feasibility.cpp features.cpp gaussian_process.cpp grid.cpp

@@ -46,8 +46,9 @@ Outcome Ledger::run(Trial::Phase phase, const Config& config, std::optional<doub
   study_.spent_seconds = spent_seconds();
   // The first trial also starts the target.
   if (measurement != nullptr && phase != Trial::Phase::kCeiling) {
-    costs_.emplace_back(config, study_.trials.empty() ? reported : study_.spent_seconds - before);
+    costs_.emplace_back(config, started_ ? study_.spent_seconds - before : reported);
   }
+  started_ = true;
   if (measurement != nullptr && is_searched(study_.space, kBatchSize) &&
       measurement->usage.device_nearly_full()) {
     outcome = Failure{

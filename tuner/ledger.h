@@ -39,6 +39,7 @@ class Ledger {
   Study& study_;
   const Hooks& hooks_;
   double start_;
+  bool started_ = false;
   std::vector<std::pair<Config, double>> costs_;
 };
 

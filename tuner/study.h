@@ -109,6 +109,8 @@ struct Study {
   /// In seconds since 1970.
   std::int64_t started = 0;
   Machine machine;
+  /// With several ranks, the machine is rank 0's, and each rate the slowest rank's.
+  std::optional<RankLayout> ranks;
   Workload workload;
   /// How it was asked for, without anything secret.
   std::string command_line;
@@ -125,6 +127,8 @@ struct Study {
   std::optional<Result> result;
   /// The study that seeded the search.
   std::optional<std::int64_t> warm_start;
+  /// The unfinished study whose trials it began with.
+  std::optional<std::int64_t> resumed_from;
   /// What the user should know, a sentence each.
   std::vector<std::string> notes;
 };

@@ -36,6 +36,11 @@ FEEDRATE_DECLARE_JSON(Study);
 FEEDRATE_DECLARE_JSON(Conversion);
 /// Without its figure.
 FEEDRATE_DECLARE_JSON(Entrant);
+FEEDRATE_DECLARE_JSON(MachineSummary);
+
+/// With its id and its trials, and back.
+Json whole_json(const Study& study);
+Study study_in(const Json& whole);
 
 /// Equal for two studies that ask the same question of a machine and a workload.
 std::string question_of(const Study& study);

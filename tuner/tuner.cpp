@@ -41,6 +41,9 @@ class Tuner {
     if (similar != nullptr && search_.start_from(*similar)) {
       study_.warm_start = similar->id;
     }
+    for (const Trial& trial : study_.trials) {
+      search_.tell(grid_.find(trial.config).value(), trial.outcome);
+    }
     const std::string stopped = explore();
     try_cheaper();
     // A winner that fails when it is measured afresh gives way to the next.
@@ -67,7 +70,8 @@ class Tuner {
       const auto& values = grid_.space()[axis].values;
       middle = grid_.with(middle, axis, as_number(values.front()) ? (values.size() - 1) / 2 : 0);
     }
-    return grid_.nearest({{kWorkers, std::ceil(study_.machine.usable_cores)},
+    const int sharing = study_.ranks ? study_.ranks->sharing_cores : 1;
+    return grid_.nearest({{kWorkers, std::ceil(study_.machine.usable_cores / sharing)},
                           {kBatchSize, batch_size},
                           {kPrefetch, 2.0},
                           {kPinMemory, true},
@@ -270,6 +274,29 @@ class Tuner {
 };
 
 }  // namespace
+
+// The fresh probes are left behind, since they are only fresh beside each other. So is a crash or
+// a hang, which whatever ended the study may have caused.
+void resume(Study& study, const Study& unfinished) {
+  constexpr double kMostSpent = 0.6;
+  const Grid grid(study.space);
+  double spent = 0;
+  for (const Trial& trial : unfinished.trials) {
+    if (trial.phase == Trial::Phase::kSearch && grid.find(trial.config) &&
+        (trial.measurement() != nullptr || trial.failure()->out_of_memory())) {
+      study.trials.push_back(trial);
+      spent = trial.spent_seconds;
+    }
+  }
+  const double share = std::min(1.0, kMostSpent * study.budget_seconds / spent);
+  for (Trial& trial : study.trials) {
+    trial.spent_seconds *= share;
+  }
+  if (!study.trials.empty()) {
+    study.spent_seconds += spent * share;
+    study.resumed_from = unfinished.id;
+  }
+}
 
 void tune(Target& target, Study& study, const Hooks& hooks, std::uint64_t seed,
           const Study* similar) {

@@ -75,7 +75,7 @@ SampleIndex read_folder(const std::string& root, Tree& tree, Reading& reading) {
   const bool has_images =
       top.images.size() > shards.size() ||
       (!shards.empty() && std::ranges::any_of(top.folders, [&](const auto& folder) {
-        return std::ranges::any_of(FolderWalk(tree).below(folder),
+        return std::ranges::any_of(FolderWalk(walk).below(folder),
                                    [](const Listing& each) { return !each.images.empty(); });
       }));
   if (!shards.empty() && !has_images) {

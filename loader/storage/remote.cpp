@@ -1,6 +1,5 @@
 #include "loader/storage/remote.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <pthread.h>
 
@@ -45,13 +44,8 @@ Transport& transport_for(const std::string& url) {
           "this feedrate was built without the AWS SDK, so it cannot read s3://; build it in "
           "conda-forge's environment, or give the data's https:// URL");
     }
-    const auto file = companion_program(s3 ? "feedrate-s3.so" : "feedrate-http.so");
-    void* module = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* make = module != nullptr ? dlsym(module, "feedrate_new_transport") : nullptr;
-    if (make == nullptr) {
-      throw StorageError(fmt::format("cannot load {}; rebuild feedrate", dlerror()));
-    }
-    transport = reinterpret_cast<decltype(&feedrate_new_transport)>(make)();
+    transport = reinterpret_cast<decltype(&feedrate_new_transport)>(
+        companion_function(s3 ? "feedrate-s3.so" : "feedrate-http.so", "feedrate_new_transport"))();
   }
   return *transport;
 }

@@ -120,6 +120,15 @@ std::filesystem::path companion_program(const std::string& name) {
                   here.string(), FEEDRATE_PROGRAM_DIR));
 }
 
+void* companion_function(const std::string& module, const char* name) {
+  void* loaded = dlopen(companion_program(module).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+  if (function == nullptr) {
+    throw std::runtime_error(fmt::format("cannot load {}; rebuild feedrate", dlerror()));
+  }
+  return function;
+}
+
 // PR_SET_PDEATHSIG would fire when the spawning thread ends. The pipe alone would stay open in a
 // fork of the parent, so the parent's number is watched too.
 void exit_with_parent(pid_t parent, int lifeline) {

@@ -47,6 +47,9 @@ class Process {
 /// to that, or else where it was built.
 std::filesystem::path companion_program(const std::string& name);
 
+/// A function of such a module, which stays loaded.
+void* companion_function(const std::string& module, const char* name);
+
 /// Ends this process soon after `parent` dies or closes its end of the pipe `lifeline`.
 void exit_with_parent(pid_t parent, int lifeline);
 

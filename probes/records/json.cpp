@@ -43,9 +43,11 @@ FEEDRATE_DEFINE_JSON(TimeUse, waiting_fraction, transfer_fraction, step_fraction
 FEEDRATE_DEFINE_JSON(Usage, cpu_cores, worker_cpu_cores, worker_memory_bytes, foreign_cpu_cores,
                      throttled_fraction, memory_bytes, device_memory_bytes, device_free_fraction,
                      gpu_utilization)
+FEEDRATE_DEFINE_JSON(RankLayout, count, nodes, sharing_cores, fingerprint)
+FEEDRATE_DEFINE_JSON(RankRate, host, samples_per_second, waiting_fraction, memory_bytes)
 FEEDRATE_DEFINE_JSON(Measurement, samples, seconds, relative_error, blocks, estimate,
                      startup_seconds, epoch_stall_seconds, restart_seconds, cached_fraction, time,
-                     usage, bad_files)
+                     usage, bad_files, by_rank)
 
 // The details stand beside the other fields.
 void to_json(Json& json, const Workload& record) {

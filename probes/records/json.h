@@ -71,6 +71,8 @@ void get_field(const Json& json, const char* name, std::optional<T>& value) {
 
 FEEDRATE_DECLARE_JSON(Gpu);
 FEEDRATE_DECLARE_JSON(Machine);
+FEEDRATE_DECLARE_JSON(RankLayout);
+FEEDRATE_DECLARE_JSON(RankRate);
 FEEDRATE_DECLARE_JSON(Workload);
 FEEDRATE_DECLARE_JSON(DecodedOffer);
 FEEDRATE_DECLARE_JSON(Request);

@@ -27,4 +27,14 @@ struct Machine {
   std::vector<Gpu> gpus;
 };
 
+/// How a job of several ranks lies on its machines.
+struct RankLayout {
+  int count = 1;
+  int nodes = 1;
+  /// The ranks that run on the same CPUs as this one, itself included.
+  int sharing_cores = 1;
+  /// Of each node's machines and number of ranks.
+  std::string fingerprint;
+};
+
 }  // namespace feedrate

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace feedrate {
 
@@ -39,6 +40,13 @@ struct Usage {
   bool device_nearly_full() const { return device_free_fraction.value_or(1) < 0.1; }
 };
 
+struct RankRate {
+  std::string host;
+  std::optional<double> samples_per_second;
+  std::optional<double> waiting_fraction;
+  std::optional<double> memory_bytes;
+};
+
 /// Samples over time in steady state. What could not be measured is absent.
 struct Measurement {
   double samples = 0;
@@ -59,6 +67,8 @@ struct Measurement {
   Usage usage;
   /// Some of the files that could not be loaded, each with the cause.
   std::map<std::string, std::string> bad_files;
+  /// With several ranks, each one's figures. The rest is then the slowest's.
+  std::vector<RankRate> by_rank;
 
   double rate() const { return samples / seconds; }
 };

@@ -70,6 +70,9 @@ class Target {
   /// Whether it has a step that Request::replay can time alone.
   virtual bool can_replay() const { return false; }
 
+  /// This many like it run in the same memory, so misfit() may count on a share alone.
+  virtual void share_memory(int /*ranks*/) {}
+
   /// The decoded cache that the job has, or that there is memory for beside these settings.
   virtual std::optional<DecodedOffer> decoded_offer(const Config& /*config*/) const {
     return std::nullopt;

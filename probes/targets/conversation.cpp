@@ -10,11 +10,14 @@
 #include <cmath>
 #include <csignal>
 #include <fstream>
+#include <tuple>
 
 #include "loader/system/clock.h"
+#include "loader/system/quiet_pipes.h"
 #include "probes/machine/system_files.h"
 #include "probes/records/json.h"
 #include "probes/targets/interrupt.h"
+#include "probes/targets/openmp_mark.h"
 
 namespace feedrate {
 namespace {
@@ -23,20 +26,6 @@ constexpr std::size_t kMaxLineBytes = 1 << 20;
 constexpr std::size_t kMaxMessageBytes = 500;
 constexpr double kPollSeconds = 0.1;
 constexpr double kGraceSeconds = 2;
-
-// A write to a program that has died must not kill this one.
-void write_ignoring_sigpipe(int fd, const std::string& text) {
-  sigset_t pipe_signal;
-  sigset_t before;
-  sigemptyset(&pipe_signal);
-  sigaddset(&pipe_signal, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-  if (write(fd, text.data(), text.size()) < 0) {
-    const timespec now{};
-    sigtimedwait(&pipe_signal, nullptr, &now);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
 
 std::optional<Outcome> answer_in(const Json& json) {
   const auto error = json.find("error");
@@ -130,7 +119,9 @@ void Conversation::stop(double grace_seconds) {
     process_->send(SIGTERM);
     process_->send(SIGCONT);
     wait_for_end(kGraceSeconds);
+    const pid_t pid = process_->pid();
     process_.reset();
+    remove_openmp_mark(pid);
   }
 }
 
@@ -202,11 +193,17 @@ Json Conversation::call(const std::string& line, double expected_seconds) {
   const double asked_at = now_seconds();
   const double timeout_seconds = options_.patience.timeout_seconds(expected_seconds, fresh);
   if (fresh) {
+    stop(0);
     start();
   }
   errors_tail_.clear();
   const auto kills = out_of_memory_kills();
-  write_ignoring_sigpipe(input_.get(), line + '\n');
+  {
+    const QuietPipes quiet;
+    const std::string text = line + '\n';
+    // A program that has died is noticed below.
+    std::ignore = write(input_.get(), text.data(), text.size());
+  }
   for (;;) {
     check_interrupt();
     // It is known to be dead before its output is read, so no last answer is missed.

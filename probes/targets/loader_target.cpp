@@ -133,8 +133,9 @@ int ranks_here(const Job& job, const Machine& machine) {
 }
 
 std::optional<std::string> LoaderTarget::misfit(const Config& config) const {
-  return predicted_bytes(to_settings(config)) > allowed_bytes_ ? std::optional(kNoMemory)
-                                                               : std::nullopt;
+  return sharing_ranks_ * predicted_bytes(to_settings(config)) > allowed_bytes_
+             ? std::optional(kNoMemory)
+             : std::nullopt;
 }
 
 std::string resolve_device(const std::string& name, const Machine& machine) {

@@ -25,6 +25,7 @@ class LoaderTarget final : public Target {
   Outcome probe(const Request& request) override;
   std::optional<std::string> misfit(const Config& config) const override;
   bool can_replay() const override { return job_.step.any(); }
+  void share_memory(int ranks) override { sharing_ranks_ = ranks; }
 
   std::optional<DecodedOffer> decoded_offer(const Config& config) const override;
 
@@ -48,6 +49,7 @@ class LoaderTarget final : public Target {
   std::shared_ptr<const SampleIndex> index_;
   DataSurvey survey_;
   double allowed_bytes_;
+  int sharing_ranks_ = 1;
   SharedMemory job_text_;
   Conversation conversation_;
   std::unique_ptr<Target> in_process_;

@@ -81,6 +81,10 @@ class PythonTarget final : public Target {
   std::optional<std::string> misfit(const Config& config) const override;
   bool worth_trying(const Config& config) const override;
   bool can_replay() const override { return has_step_; }
+  void share_memory(int ranks) override {
+    spare_bytes_ /= ranks;
+    spare_shared_bytes_ /= ranks;
+  }
 
   const Preview& preview() const { return first_; }
 

@@ -1,4 +1,5 @@
 // feedrate-probe PARENT: answers a line of JSON on its input with one on its output.
+#include <ATen/Parallel.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -6,6 +7,7 @@
 
 #include "probes/records/json.h"
 #include "probes/targets/loader_target.h"
+#include "probes/targets/openmp_mark.h"
 #include "probes/training/prober.h"
 
 namespace feedrate {
@@ -13,6 +15,8 @@ namespace {
 
 void serve(pid_t parent) {
   close_descriptors_from(kProbeFirstUnusedFd);
+  at::get_num_threads();  // starts OpenMP
+  remove_openmp_mark(getpid());
   exit_with_parent(parent, STDIN_FILENO);
   // A random start keeps a new process off the samples that an earlier one brought into the cache.
   Prober prober(Json::parse(SharedMemory(Descriptor(kProbeJobFd)).text()),

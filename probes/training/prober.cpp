@@ -47,7 +47,7 @@ Prober::Prober(Job job, std::shared_ptr<const SampleIndex> index, std::uint64_t 
       cores_(this_machine().usable_cores),
       epoch_(seed) {
   // LibTorch counts the machine's cores, not the job's.
-  if (!own_step_) {
+  if (!own_step_.run) {
     at::set_num_threads(std::min(at::get_num_threads(), static_cast<int>(std::ceil(cores_))));
   }
 }

@@ -34,8 +34,8 @@ Step::Step(const Job& job, Size image_size, std::int64_t classes, OwnStep own)
 void Step::run(const Batch& batch, const Loader* loader) {
   if (trainer_) {
     trainer_->step(batch);
-  } else if (own_) {
-    own_(batch, loader);
+  } else if (own_.run) {
+    own_.run(batch, loader);
   } else if (sleep_seconds_ > 0) {
     std::this_thread::sleep_for(std::chrono::duration<double>(sleep_seconds_));
   }
@@ -54,6 +54,9 @@ Batch Step::made_up_batch(std::int64_t batch_size) const {
 
 StepCost Step::time_once(std::int64_t batch_size) {
   const Batch batch = made_up_batch(batch_size);
+  if (!may_run()) {
+    throw std::runtime_error("another rank has stopped");
+  }
   take_peak_memory_bytes();
   const double held_bytes = take_peak_memory_bytes();
   const double start = now_seconds();
@@ -68,7 +71,7 @@ StepCost Step::cost(std::int64_t batch_size, double allowed_seconds) {
   if (!is_model()) {
     return {.seconds = sleep_seconds_};
   }
-  const bool climbs = device_.is_cpu() && !own_;
+  const bool climbs = device_.is_cpu() && !own_.run;
   while (!costs_.contains(batch_size)) {
     std::int64_t next = climbs ? std::min(kLeastBatch, batch_size) : batch_size;
     if (auto below = costs_.lower_bound(batch_size); climbs && below != costs_.begin()) {

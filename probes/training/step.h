@@ -19,15 +19,22 @@ struct StepCost {
   double memory_bytes = 0;
 };
 
-/// A front end's own training step, which returns when the device has finished it. It also
-/// gets the loader that gave the batch, or null for a made-up one.
-using OwnStep = std::function<void(const Batch&, const Loader*)>;
+/// A front end's own training step.
+struct OwnStep {
+  /// Returns when the device has finished. It also gets the loader that gave the batch, or null for
+  /// a made-up one.
+  std::function<void(const Batch&, const Loader*)> run;
+  /// Asked before each run. False if another rank has stopped, which ends the probe.
+  std::function<bool()> may_run = [] { return true; };
+};
 
 /// What consumes a probe's batches: a model, a sleep or nothing.
 class Step {
  public:
   Step(const Job& job, Size image_size, std::int64_t classes, OwnStep own = {});
 
+  /// Must be asked before each run().
+  bool may_run() const { return own_.may_run(); }
   void run(const Batch& batch, const Loader* loader = nullptr);
 
   /// Runs a model at this batch size, once for all calls. A step that would outlast
@@ -36,7 +43,7 @@ class Step {
   StepCost cost(std::int64_t batch_size, double allowed_seconds);
 
   /// Whether a step's time follows the samples in it.
-  bool is_model() const { return trainer_ || own_; }
+  bool is_model() const { return trainer_ || own_.run; }
   /// Whether it competes with the workers for cores.
   bool uses_cpu() const { return is_model() && device_.is_cpu(); }
 

@@ -78,12 +78,17 @@ Measurement timed_run(Loader& loader, Step* step, const Request& request, std::s
     const Batch batch = loader.next();
     finish_copy(loader.device());
     const double copied = now_seconds();
+    if (step != nullptr && !step->may_run()) {
+      break;
+    }
+    const double agreed = now_seconds();
     if (step != nullptr) {
       step->run(batch, &loader);
     }
     const double stepped = now_seconds();
     window.transfer_seconds += copied - arrived;
-    window.step_seconds += stepped - copied;
+    window.waiting_seconds += agreed - copied;  // for another rank's data
+    window.step_seconds += stepped - agreed;
     first_batch_seconds = first_batch_seconds.value_or(copied - start);
     consumed += batch.labels.size(0);
     patience = request.limit_seconds.value_or(kForever);
@@ -114,11 +119,15 @@ Measurement timed_replay(Step& step, std::int64_t batch_size, double samples_per
   const Batch batch = step.is_model() ? step.made_up_batch(batch_size) : Batch{};
   Meter meter(request);
   const double start = now_seconds();
-  std::uint64_t steps = 0;
-  do {
+  for (std::uint64_t steps = 1; step.may_run(); ++steps) {
     step.run(batch);
-  } while (meter.add({.seconds = now_seconds() - start, .consumed = ++steps}) !=
-           Meter::Phase::kDone);
+    if (meter.add({.seconds = now_seconds() - start, .consumed = steps}) == Meter::Phase::kDone) {
+      break;
+    }
+  }
+  if (meter.batches() == 0) {
+    throw std::runtime_error("another rank has stopped");
+  }
   Measurement measurement = meter.result();
   measurement.samples *= samples_per_step;
   return measurement;

@@ -19,7 +19,7 @@ from feedrate._feeds import WAITING, Count, Feed, feed_of
 from feedrate._identity import identity_of, name_of
 from feedrate._interrupts import never_lost
 from feedrate._sources import Source
-from feedrate._timing import HangError, Step, StepError, full_step, timed_run
+from feedrate._timing import HangError, Lockstep, Step, StepError, full_step, timed_run
 
 HANG_SECONDS = 60
 _PREVIEW_TRIES = 3
@@ -41,6 +41,7 @@ class Training:
     step_ms: float | None = None
     device: str = "auto"
     count: Count | None = None
+    lockstep: Lockstep | None = None
 
 
 def failure_of(error: BaseException) -> dict[str, str]:
@@ -68,7 +69,7 @@ class Host:
         """Without `warn`, an iterable data set is trusted to share itself out among workers."""
         self._source, self._training, self._timeout, self._warn = source, training, timeout, warn
         self._device = resolved(training.device)
-        self._step = full_step(training.step, training.step_ms, self._device)
+        self._step = full_step(training.step, training.step_ms, self._device, training.lockstep)
         self._names: list[str] = []
         self._batch: tuple[Any, Any, int] | None = None  # batch size, a batch, its samples
         self._batch_seconds = 0.0
@@ -174,6 +175,8 @@ class Host:
             return {"step_seconds": (self._training.step_ms or 0) / 1000}
         assert self._step is not None
         for _ in range(2):
+            if self._training.lockstep and not self._training.lockstep.may_step():
+                raise RuntimeError("another rank has stopped")
             start, cpu_start = time.perf_counter(), time.process_time()
             try:
                 self._step(_batches.fresh(batch))
@@ -197,7 +200,9 @@ class Host:
             feed = self._feed(self._source.make(config), config)
         step = self._step if with_step else full_step(None, None, self._device)
         timeout = self._timeout or max(HANG_SECONDS, 10 * self._batch_seconds)
-        measurement, yielded = timed_run(feed, step, request, timeout)
+        measurement, yielded = timed_run(
+            feed, step, request, timeout, self._training.lockstep if with_step else None
+        )
         self._samples_read += int(measurement["samples"]) * 2 + (feed.produced() or 0)
         if yielded is not None and feed.workers <= 1:
             self._epoch_yield = yielded

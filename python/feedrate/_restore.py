@@ -16,8 +16,6 @@ from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 from torch.utils.data import DataLoader, Dataset, Sampler
 
-from feedrate._options import process_group
-
 # Their own attributes mirror native state that cannot be put back.
 _WRAPPERS = ("torch.distributed", "torch.nn.parallel", "torch._dynamo")
 _SCALARS = (int, float, str, bytes)
@@ -185,11 +183,6 @@ def to_restore(step: object, restore: Any) -> tuple[Any, ...]:
         raise ValueError(
             "step= would train the model, so it needs restore=(model, optimizer, ...) to put them "
             "back afterwards; give restore=() if the step changes nothing"
-        )
-    if step is not None and process_group()[1] > 1:
-        raise RuntimeError(
-            "ranks would run different numbers of steps, and hang; tune with step= in a single "
-            "process, or give the step's time as step_ms="
         )
     return (
         ()

@@ -39,6 +39,7 @@ def _host(script: str, options: dict[str, Any], names: list[str]) -> Any:
     if message := mismatch():
         raise ImportError(message.replace("\n ", ""))
     from feedrate._host import Host, Training
+    from feedrate._options import process_group
     from feedrate._sources import source_of
 
     file, _, name = script.rpartition(":")
@@ -51,6 +52,11 @@ def _host(script: str, options: dict[str, Any], names: list[str]) -> Any:
             f"a dict from {name} needs 'data', and may have 'step' and a DataLoader's arguments"
         )
     arguments.pop("restore", None)
+    if "step" in arguments and process_group()[1] > 1:
+        raise ValueError(
+            f"{name} has a step in a process group, which a restarted probe could not rejoin; "
+            "call feedrate.tune in the script itself"
+        )
     training = Training(
         arguments.pop("step", None),
         options.get("step_ms"),

@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -14,6 +14,14 @@ from feedrate._meter import Meter
 Step = Callable[[Any], Any]
 
 
+class Lockstep(Protocol):
+    """Keeps ranks to the same number of steps; see probes/ranks/ranks.h."""
+
+    def may_step(self) -> bool: ...
+
+    def step_failed(self) -> None: ...
+
+
 class HangError(RuntimeError):
     pass
 
@@ -22,7 +30,9 @@ class StepError(Exception):
     """Tells what the step raised, which is its cause, from what the loader did."""
 
 
-def full_step(step: Step | None, step_ms: float | None, device: str | None) -> Step | None:
+def full_step(
+    step: Step | None, step_ms: float | None, device: str | None, lockstep: Lockstep | None = None
+) -> Step | None:
     """Returns when the GPU has finished. Without a step of the user's, it copies to `device`."""
     if step is not None and step_ms is not None:
         raise ValueError("give either step or step_ms")
@@ -34,7 +44,12 @@ def full_step(step: Step | None, step_ms: float | None, device: str | None) -> S
 
     def run(batch: Any) -> None:
         if step is not None:
-            step(batch)
+            try:
+                step(batch)
+            except Exception:
+                if lockstep is not None:
+                    lockstep.step_failed()
+                raise
         elif gpu is not None:
             _batches.copy_to(gpu, batch)
         if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
@@ -47,9 +62,14 @@ def full_step(step: Step | None, step_ms: float | None, device: str | None) -> S
 
 class _Run:
     def __init__(
-        self, feed: Feed, step: Step | None, request: dict[str, Any], timeout: float
+        self,
+        feed: Feed,
+        step: Step | None,
+        request: dict[str, Any],
+        timeout: float,
+        lockstep: Lockstep | None,
     ) -> None:
-        self._feed, self._step, self._timeout = feed, step, timeout
+        self._feed, self._step, self._timeout, self._lockstep = feed, step, timeout, lockstep
         self._start = time.perf_counter()
         feed.begin_epoch()
         self._begun_at = self._now()
@@ -80,6 +100,9 @@ class _Run:
                 if self._stop_seconds is None:
                     self._stop_seconds, self.epoch_yield = self._now() - progress_at, feed.yielded()
                 return True
+            if batch is not WAITING and self._lockstep and not self._lockstep.may_step():
+                meter.read_usage()
+                return False
             arrived = self._now()
             if batch is WAITING:
                 produced = feed.produced()
@@ -132,13 +155,17 @@ class _Run:
 
 
 def timed_run(
-    feed: Feed, step: Step | None, request: dict[str, Any], timeout: float
+    feed: Feed,
+    step: Step | None,
+    request: dict[str, Any],
+    timeout: float,
+    lockstep: Lockstep | None,
 ) -> tuple[dict[str, Any], int | None]:
     """A measurement, and what an iterable data set yielded if an epoch ended. Stops the feed."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This DataLoader will create")
         try:
-            run = _Run(feed, step, request, timeout)
+            run = _Run(feed, step, request, timeout, lockstep)
             measurement = run.measure()
         finally:
             feed.stop()

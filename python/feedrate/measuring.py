@@ -14,6 +14,7 @@ from feedrate._feeds import Count, feed_of
 from feedrate._host import HANG_SECONDS
 from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
+from feedrate._session import Console, new_session
 from feedrate._sources import state_of
 from feedrate._timing import Step, StepError, full_step, timed_run
 
@@ -47,6 +48,7 @@ def measure(
     step_ms: float | None = None,
     device: str | int | torch.device | None = None,
     count: Count | None = None,
+    collective: bool = True,
 ) -> Measurement:
     """Probes `loader` for a second or more, or for `seconds`, or for whole `epochs`.
 
@@ -59,13 +61,22 @@ def measure(
     if isinstance(loader, Iterator) and (epochs or 1) > 1:
         raise TypeError("an iterator has only one epoch; give the loader that it comes from")
     request = json.loads(native.lone_request(seconds, epochs))
-    run_step = full_step(step, step_ms, None if device is None else device_name(device))
+    session = new_session(Console(quiet=True), collective and step is not None)
+    run_step = full_step(step, step_ms, None if device is None else device_name(device), session)
     timeout = getattr(loader, "timeout", 0) or 10 * HANG_SECONDS
-    with restored(to_restore(step, restore), state_of(loader)):
+    measured: dict[str, Any] = {}
+
+    def run() -> None:
         try:
-            measured, _ = timed_run(feed_of(loader, count=count), run_step, request, timeout)
+            feed = feed_of(loader, count=count)
+            measured.update(
+                timed_run(feed, run_step, request, timeout, session if step else None)[0]
+            )
         except StepError as error:
             raise (error.__cause__ or error) from None
+
+    with restored(to_restore(step, restore), state_of(loader)):
+        session.in_lockstep(run)
     text, shown = native.present_measurement(to_json(measured))
     document = json.loads(text)
     return Measurement(

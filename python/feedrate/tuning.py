@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -19,6 +18,7 @@ from feedrate._host import Host, Training
 from feedrate._identity import identity_of, name_of
 from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
+from feedrate._session import Console, new_session, own_gpu
 from feedrate._sources import source_of
 from feedrate._targets import Targets
 from feedrate._timing import Step, full_step
@@ -29,21 +29,6 @@ Range = int | str | Iterable[int] | None
 
 _DRAWING = ("indices", "weights", "draws", "sampler", "rank", "world_size", "with_ids")
 _OUR_NAMES = {"num_workers": "workers", "prefetch_factor": "prefetch"}
-
-
-class _Console:
-    def __init__(self, quiet: bool) -> None:
-        self._quiet = quiet
-        self._live = not quiet and sys.stderr is not None and sys.stderr.isatty()
-
-    def progress(self, text: str = "") -> None:
-        if self._live:
-            print(f"\r\x1b[K{text[:79]}", end="", file=sys.stderr, flush=True)
-
-    def say(self, text: str) -> None:
-        self.progress()
-        if not self._quiet:
-            print(f"feedrate: {text}", file=sys.stderr)
 
 
 def _ranges(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +69,7 @@ def _tune_folder(
     collation = options.pop("target", None), options.pop("pad_boxes", False)
     targets_for = functools.cache(lambda index: Targets(index, *collation))
     fields = _options.fields(data, **options, device=training.device)
-    step = training.step and full_step(training.step, training.step_ms, None)
+    step = training.step and full_step(training.step, training.step_ms, None, session)
     if step:
         asked["own_step"] = f"the step {name_of(training.step)} ({identity_of(training.step)})"
 
@@ -100,11 +85,13 @@ def _tune_folder(
             return str(error)
 
     def make(document: Mapping[str, Any]) -> Loader:
-        # The document's URLs have lost their secrets.
-        urls = {
+        # The document's URLs have lost their secrets, and it may be another rank's.
+        own = {
             name: fields["loader"][name] for name in fields["loader"].keys() & {"data", "images"}
         }
-        tuned = {"loader": document["workload"]["loader"] | urls, "config": document["config"]}
+        if training.device != "auto":
+            own["device"] = training.device
+        tuned = {"loader": document["workload"]["loader"] | own, "config": document["config"]}
         return Loader(
             **_options.arguments(tuned), **drawing, target=collation[0], pad_boxes=collation[1]
         )
@@ -133,6 +120,7 @@ def tune(
     force: bool = False,
     db: _options.Path | None = None,
     probe_timeout: float | None = None,
+    collective: bool = True,
     quiet: bool = False,
     **options: Any,
 ) -> Result:
@@ -171,12 +159,13 @@ def tune(
         "key": None if key is None else str(key),
         "force": bool(force),
         "db": db,
+        "gpu": own_gpu(),
         "probe_timeout": probe_timeout,
     }
-    training = Training(step, step_ms, device_name(device), count)
     objects = to_restore(step, restore)
-    console = _Console(quiet)
-    session = native.Session(console.say, console.progress)
+    console = Console(quiet)
+    session = new_session(console, collective)
+    training = Training(step, step_ms, device_name(device), count, session if step else None)
     try:
         if is_folder:
             with restored(objects):

@@ -20,6 +20,7 @@ py::str reworded(const std::string& message) {
        "force=True", "images=", "job_epochs=", "max_pixels=", "model=", "probe_timeout=", "size=",
        "skip_bad_files=True", "step_ms=", "transform="});
   std::string text = std::regex_replace(message, std::regex(" --device cpu"), " device=\"cpu\"");
+  text = std::regex_replace(text, std::regex(" --ranks 1"), " collective=False");
   for (const std::string_view argument : kArguments) {
     std::string flag = " --" + std::string(argument.substr(0, argument.find('=')));
     std::ranges::replace(flag, '_', '-');

@@ -6,6 +6,7 @@
 #include "probes/targets/interrupt.h"
 #include "probes/training/prober.h"
 #include "python/native/binding.h"
+#include "python/native/session.h"
 #include "reports/document.h"
 #include "reports/html/page.h"
 #include "reports/text.h"
@@ -18,58 +19,11 @@
 namespace feedrate {
 namespace {
 
-/// Runs a tune without the GIL, and calls back into Python with it. What Python raises, Ctrl-C
-/// included, ends the tune as an interrupt does, and is then raised again.
-class Session {
- public:
-  Session(py::function say, py::function progress)
-      : say_(std::move(say)), progress_(std::move(progress)) {}
-
-  template <class Work>
-  auto in_python(const Work& work) {
-    const py::gil_scoped_acquire gil;
-    try {
-      return work();
-    } catch (const py::error_already_set&) {
-      raised_ = raised_ ? raised_ : std::current_exception();
-      throw Interrupted(SIGINT);
-    }
-  }
-
-  Study run(const std::function<Study(const Listener&)>& tune) {
-    const OwnInterrupts interrupts([&] {
-      in_python([] {
-        if (PyErr_CheckSignals() != 0) {
-          throw py::error_already_set();
-        }
-      });
-    });
-    const Listener listener{
-        .say = [&](const std::string& text) { in_python([&] { say_(reworded(text)); }); },
-        .on_trial =
-            [&](const Study& study) {
-              in_python([&] { progress_(to_python(progress_text(study))); });
-            },
-        .on_progress = [&](const std::string& text) { in_python([&] { progress_(text); }); }};
-    Study study;
-    try {
-      without_gil([&] { study = tune(listener); });
-    } catch (const Interrupted&) {
-      std::rethrow_exception(raised_);
-    }
-    return study;
-  }
-
- private:
-  py::function say_;
-  py::function progress_;
-  std::exception_ptr raised_;
-};
-
 // A range is a list of values, or text as the command line takes it.
-TuneOptions tune_options(const Json& json, double usual_budget_seconds) {
+TuneOptions tune_options(const Json& json, double usual_budget_seconds, Session& session) {
   TuneOptions options{.budget_seconds = usual_budget_seconds,
-                      .store = default_store_path(),
+                      .store = default_store(),
+                      .ranks = session.ranks(),
                       .command_line = json.at("call")};
   for (const auto& [name, range] : json.at("ranges").items()) {
     options.space.push_back(range.is_string() ? parse_parameter(name, range)
@@ -81,6 +35,7 @@ TuneOptions tune_options(const Json& json, double usual_budget_seconds) {
   get_field(json, "budget", options.budget_seconds);
   get_field(json, "job_epochs", options.job_epochs);
   get_field(json, "force", options.force);
+  get_field(json, "gpu", options.gpu);
   get_field(json, "key", options.key);
   get_field(json, "probe_timeout", options.probe_timeout_seconds);
   get_field(json, "db", options.store);
@@ -96,9 +51,9 @@ Study tune_host(const py::function& answer, const std::string& asked, Session& s
     return Json::parse(
         session.in_python([&] { return answer(to_line(message)).cast<std::string>(); }));
   };
-  return session.run([&](const Listener& listener) {
-    return tune_python(call, tune_options(json, kPythonBudgetSeconds), json.at("budget").is_null(),
-                       listener);
+  return session.tune([&](const Listener& listener) {
+    return tune_python(call, tune_options(json, kPythonBudgetSeconds, session),
+                       json.at("budget").is_null(), listener);
   });
 }
 
@@ -112,7 +67,7 @@ Study tune_builtin(const std::string& loader, const std::string& asked,
   get_field(json, "own_step", job.step.own);
   const InProcess in_process = [&](const Job& resolved,
                                    const std::shared_ptr<const SampleIndex>& index) {
-    const OwnStep own_step = [&, index](const Batch& batch, const Loader* latest) {
+    const auto run = [&, index](const Batch& batch, const Loader* latest) {
       const auto failure = session.in_python([&] {
         return step
             .value()(batch.images, batch.labels, std::const_pointer_cast<SampleIndex>(index),
@@ -121,10 +76,12 @@ Study tune_builtin(const std::string& loader, const std::string& asked,
       });
       TORCH_CHECK(!failure, "out of memory: ", failure.value_or(""));
     };
-    return std::make_unique<Prober>(resolved, index, std::random_device()(), own_step);
+    return std::make_unique<Prober>(
+        resolved, index, std::random_device()(),
+        OwnStep{.run = run, .may_run = [&] { return session.may_step(); }});
   };
-  return session.run([&](const Listener& listener) {
-    return tune_loader(job, tune_options(json, kBudgetSeconds), listener,
+  return session.tune([&](const Listener& listener) {
+    return tune_loader(job, tune_options(json, kBudgetSeconds, session), listener,
                        step ? in_process : nullptr);
   });
 }
@@ -132,7 +89,7 @@ Study tune_builtin(const std::string& loader, const std::string& asked,
 }  // namespace
 
 void bind_tuning(py::module_& module) {
-  py::class_<Session>(module, "Session").def(py::init<py::function, py::function>());
+  bind_session(module);
   py::class_<Study>(module, "Study")
       .def("finished", [](const Study& study) { return study.result.has_value(); })
       .def("verdict", [](const Study& study) { return reworded(verdict_of(study)); })

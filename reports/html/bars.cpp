@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "reports/html/plot.h"
 #include "reports/html/sections.h"
@@ -72,7 +73,7 @@ Html rate_bars(const std::vector<Bar>& bars) {
 Html speed_bars(const Result& result) {
   std::vector<Bar> bars;
   for (const auto& [name, figure] : figures_of(result)) {
-    bars.push_back({.name = name,
+    bars.push_back({.name = static_cast<char>(std::toupper(name.front())) + name.substr(1),
                     .style = name.substr(0, name.find_first_of(" ,")),
                     .figure = figure,
                     .caption = figure.config.empty() ? "the step alone, as with a perfect loader"
@@ -85,11 +86,11 @@ Html speed_bars(const Result& result) {
 
 Html time_bars(const Result& result) {
   const TimeUse& time = result.typical.time;
-  Html rows = loop_stack("training loop, tuned", time);
+  Html rows = loop_stack("Training loop, tuned", time);
   if (result.baseline_time && result.baseline.config != result.tuned.config) {
-    rows += loop_stack("training loop, baseline", *result.baseline_time);
+    rows += loop_stack("Training loop, baseline", *result.baseline_time);
   }
-  rows += stack("one sample, in a worker",
+  rows += stack("One sample, in a worker",
                 {{"read", "read", time.read_seconds},
                  {"decode", "decode", time.decode_seconds},
                  {"transform", "transform", time.transform_seconds}},

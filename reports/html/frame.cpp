@@ -15,13 +15,15 @@ constexpr const char* kScript =
 std::string page_of(const std::string& title, const Html& subject, const Html& body) {
   return html(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<title>feedrate {}</title><style>{}</style></head>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<link rel="icon" href="data:,"><title>feedrate {}</title><style>{}</style></head>
 <body><main><p class="masthead"><b>feedrate</b><span>{}</span></p>{}</main><script>{}</script></body></html>
 )",
               title, Html{kStyle}, subject, body, Html{kScript})
       .text;
 }
+
+Html site_links() { return html(R"(<a href="/">Overview</a> · <a href="/history">History</a>)"); }
 
 Html section(const char* title, const Html& figures) {
   return figures.text.empty()

@@ -11,6 +11,9 @@ namespace feedrate {
 /// A whole file that loads nothing else. `subject` stands at the top right.
 std::string page_of(const std::string& title, const Html& subject, const Html& body);
 
+/// For the top right of the server's pages.
+Html site_links();
+
 /// Nothing if `figures` is empty.
 Html section(const char* title, const Html& figures);
 

@@ -86,18 +86,20 @@ Html context(const Study& study) {
   add("Searched", ranges_text(study.space));
   const bool early = study.result && study.result->stopped == "converged";
   add("Time",
-      fmt::format(
-          "{} of a budget of {}{}{}", duration_text(study.spent_seconds),
-          duration_text(study.budget_seconds),
-          early ? "; more probes were not worth their time" : "",
-          study.warm_start ? fmt::format("; started from study {}", *study.warm_start) : ""));
+      fmt::format("{} of a budget of {}{}{}{}", duration_text(study.spent_seconds),
+                  duration_text(study.budget_seconds),
+                  early ? "; more probes were not worth their time" : "",
+                  study.warm_start ? fmt::format("; started from study {}", *study.warm_start) : "",
+                  study.resumed_from
+                      ? fmt::format("; carried on from study {}", *study.resumed_from)
+                      : ""));
   facts.emplace_back("Command", html("<code>{}</code>", study.command_line));
   return facts_card(facts);
 }
 
 }  // namespace
 
-std::string report_page(const Study& study) {
+std::string report_page(const Study& study, bool served) {
   const std::string name = study.id ? fmt::format("study {}", *study.id) : "study";
   Html body =
       html(R"(<header><p class="workload">{}</p>{}</header>)", study.workload.name, answer(study));
@@ -105,6 +107,7 @@ std::string report_page(const Study& study) {
   Html settings = setting_curves(study);
   if (study.result) {
     measured = speed_bars(*study.result) += time_bars(*study.result);
+    measured += rank_table(*study.result);
     (settings += batch_map(*study.result)) += batch_size_table(study);
   }
   body += section("What was measured", (measured += progress_chart(study)) += memory_chart(study));
@@ -112,7 +115,9 @@ std::string report_page(const Study& study) {
   body += section("Trials", trial_table(study));
   body += section("Machine and command", context(study));
   return page_of(name + ": " + study.workload.name,
-                 html("{} · {} · {}", name, study.machine.host, date_text(study.started)), body);
+                 html("{} · {} · {}{}", name, study.machine.host, date_text(study.started),
+                      served ? html(" · {}", site_links()) : Html{}),
+                 body);
 }
 
 }  // namespace feedrate

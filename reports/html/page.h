@@ -8,7 +8,8 @@
 namespace feedrate {
 
 /// One HTML file that loads nothing else. The study need not be finished.
-std::string report_page(const Study& study);
+/// A `served` one links to the server's other pages.
+std::string report_page(const Study& study, bool served = false);
 
 std::string comparison_page(const Comparison& comparison);
 

@@ -24,6 +24,7 @@ Html setting_curves(const Study& study);
 Html memory_chart(const Study& study);
 
 Html batch_map(const Result& result);
+Html rank_table(const Result& result);
 Html batch_size_table(const Study& study);
 Html trial_table(const Study& study);
 

@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "reports/html/frame.h"
 #include "reports/html/sections.h"
+#include "reports/text.h"
 #include "reports/units.h"
 #include "tuner/study_json.h"
 
@@ -104,6 +106,15 @@ Html batch_map(const Result& result) {
       "The outlined cell is the choice, and a cross is ruled out. Cells far from any trial are "
       "guesses.",
       true);
+}
+
+Html rank_table(const Result& result) {
+  return result.typical.by_rank.empty()
+             ? Html{}
+             : figure("Each rank", plain_table(rank_rows(result.typical)),
+                      "From one probe of the tuned settings on all ranks at once. The job runs at "
+                      "the pace of the slowest, which every other figure here is of.",
+                      true);
 }
 
 Html batch_size_table(const Study& study) {

@@ -1,7 +1,9 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 from running import write_photos
 
 
@@ -9,9 +11,18 @@ from running import write_photos
 def private_home(tmp_path, monkeypatch):
     for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
-    monkeypatch.delenv("FEEDRATE_DB", raising=False)
-    monkeypatch.delenv("FEEDRATE_CACHE", raising=False)
+    for name in ("FEEDRATE_DB", "FEEDRATE_CACHE", "FEEDRATE_TOKEN", "RANK", "SLURM_STEP_NUM_TASKS"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    programs = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (program := next(programs, None)):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runs the feedrate program as a user does."""
 
+import functools
 import io
 import json
 import os
@@ -17,6 +18,7 @@ from pixels import picture
 from feedrate import Loader
 
 QUICK = ("--size", "32", "--budget", "2s")
+HOSTILE = "<img src=x onerror=alert(1)>'\"&amp;<script>"
 
 
 def feedrate(*arguments, status=0, **options):
@@ -47,6 +49,11 @@ def stored_trials(file):
             return [json.loads(row[0]) for row in store.execute("SELECT record FROM trials")]
     except sqlite3.OperationalError:
         return []
+
+
+@functools.cache
+def can_unshare():
+    return subprocess.run("unshare -rnmu true", shell=True, capture_output=True).returncode == 0
 
 
 def wait_for(condition):

@@ -1,22 +1,10 @@
 """The HTML report, in a real browser."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from running import QUICK, document, feedrate, write_photos
-
-HOSTILE = "<img src=x onerror=alert(1)>'\"&amp;<script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    programs = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    if not (program := next(programs, None)):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+from playwright.sync_api import expect
+from running import HOSTILE, QUICK, document, feedrate, write_photos
 
 
 @pytest.fixture(scope="module")

@@ -211,6 +211,18 @@ def test_max_side_shrinks_only_larger_images_and_keeps_their_orientation():
     assert np.abs(np.asarray(image, float) - np.asarray(Image.open("ref.jpg"))).mean() < 4
 
 
+def test_recompress_keeps_each_size_and_whichever_file_is_smaller():
+    Path("data/a").mkdir(parents=True)
+    picture(90, 60, 1).save("data/a/fine.png")
+    picture(90, 60, 1).save("data/a/rough.jpg", quality=30)
+    assert document("pack", "data", "out", "--recompress", "--no-shuffle")["shrunk"] == 1
+    fine, rough = by_webdataset(["out/shard-000000.tar"])
+    assert rough["jpg"] == Path("data/a/rough.jpg").read_bytes()
+    picture(90, 60, 1).save("ref.jpg", quality=90)
+    assert np.array_equal(Image.open(io.BytesIO(fine["jpg"])), Image.open("ref.jpg"))
+    assert "--recompress" in cli("pack", "data", "other", "--quality", 5, status=2).stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_pack_is_never_taken_for_a_whole_one(photos, number):
     picture(900, 900, 0).save(photos / "class0/0.jpg")

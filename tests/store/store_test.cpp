@@ -1,4 +1,4 @@
-#include "store/store.h"
+#include "store/file_store.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <gmock/gmock.h>
@@ -30,7 +30,7 @@ class Stores : public ::testing::Test {
  protected:
   std::vector<Study> studies(const StudyFilter& filter = {}) const {
     std::vector<Study> found;
-    Store::open_existing(file).value().each_study(filter, [&](Study each) {
+    FileStore::open_existing(file)->each_study(filter, [&](Study each) {
       found.push_back(std::move(each));
       return true;
     });
@@ -44,7 +44,7 @@ class Stores : public ::testing::Test {
   }
 
   std::string opening_error() const {
-    return error_of<std::runtime_error>([&] { Store::open(file); });
+    return error_of<std::runtime_error>([&] { FileStore::open(file); });
   }
 
   Scratch folder;
@@ -56,43 +56,75 @@ TEST_F(Stores, KeepAStudyAsItGrows) {
   saved.trials.push_back(
       {.config = {{"x", 2.5}},
        .outcome = Measurement{.samples = 3, .seconds = 2, .time = {.read_seconds = 0.1}}});
-  const auto id = Store::open(file).save(saved);
+  const auto id = FileStore::open(file)->save(saved).id;
   saved.trials.push_back({.phase = Trial::Phase::kConfirmation,
                           .outcome = Failure{.kind = Failure::Kind::kHang, .message = "late"}});
   saved.status = Study::Status::kFinished;
   saved.result = Result{.tuned = {.samples_per_second = 1.5, .interval = Interval{1, 2}},
                         .bottleneck = Bottleneck::kStorage};
-  EXPECT_EQ(Store::open(file).save(saved), id);
+  EXPECT_EQ(FileStore::open(file)->save(saved).id, id);
 
   ASSERT_EQ(studies().size(), 1U);
   EXPECT_EQ(Json(studies().front()), Json(saved));
   EXPECT_EQ(studies().front().space.front().values, saved.space.front().values);
-  EXPECT_EQ(Json(Store::open(file).trials(id)), Json(saved.trials));
+  EXPECT_EQ(Json(FileStore::open(file)->trials(id)), Json(saved.trials));
 }
 
 TEST_F(Stores, FindStudiesByMachineHostAndStatus) {
-  Store store = Store::open(file);
+  const auto store = FileStore::open(file);
   Study finished = study("b", "aaaa11112222", "node2");
   finished.status = Study::Status::kFinished;
   for (const Study& each : {study("a"), finished, study("c", "bbbb11112222", "node3")}) {
-    store.save(each);
+    store->save(each);
   }
   EXPECT_THAT(uids({.subject = "/it's; --"}), ElementsAre("c", "b", "a"));
   EXPECT_THAT(uids({.machine = "bbbb"}), ElementsAre("c"));
   EXPECT_THAT(uids({.machine = "node1", .finished_only = true}), ElementsAre("b"));
   EXPECT_THAT(uids({.id = 1}), ElementsAre("a"));
   EXPECT_THAT(uids({.machine = "%"}), IsEmpty());
-  EXPECT_THAT(store.machines().back().hosts, ::testing::UnorderedElementsAre("node1", "node2"));
-  EXPECT_EQ(store.machines().back().studies, 2);
+  EXPECT_THAT(store->machines().back().hosts, ::testing::UnorderedElementsAre("node1", "node2"));
+  EXPECT_EQ(store->machines().back().studies, 2);
+}
+
+TEST_F(Stores, NeverGoBackOrChangeAStudyThatHasEnded) {
+  const auto store = FileStore::open(file);
+  const Study early = study("a");
+  Study late = early;
+  late.trials.resize(2);
+  EXPECT_TRUE(store->save(late).changed);
+  EXPECT_FALSE(store->save(late).changed);
+  EXPECT_FALSE(store->save(early).changed);
+  late.status = Study::Status::kInterrupted;
+  EXPECT_TRUE(store->save(late).changed);
+  late.status = Study::Status::kRunning;
+  late.trials.resize(3);
+  EXPECT_FALSE(store->save(late).changed);
+  EXPECT_EQ(studies().front().status, Study::Status::kInterrupted);
+  EXPECT_EQ(store->trials(1).size(), 2U);
+}
+
+TEST_F(Stores, GiveTheNewestAnswersInPages) {
+  const auto store = FileStore::open(file);
+  for (const std::string uid : {"a1", "b1", "a2", "b2", "a3"}) {
+    Study each = study(uid, uid.front() == 'a' ? "aaaa" : "bbbb");
+    each.status = uid == "a3" ? Study::Status::kFailed : Study::Status::kFinished;
+    each.workload.target = uid == "b2" ? kLibraryTarget : kBuiltinTarget;
+    store->save(each);
+  }
+  using enum StudyFilter::Best;
+  EXPECT_THAT(uids({.best = kOfMachineAndWorkload}), ElementsAre("a2", "b1"));
+  EXPECT_THAT(uids({.before = 3, .best = kOfMachineAndWorkload}), ElementsAre("b1"));
+  EXPECT_THAT(uids({.best = kOfWorkload}), ElementsAre("a2"));
+  EXPECT_THAT(uids({.before = 3}), ElementsAre("b1", "a1"));
 }
 
 TEST_F(Stores, LoseNothingToWritersThatStartTogether) {
   constexpr int kWriters = 8;
   for (int writer = 0; writer < kWriters; ++writer) {
     if (fork() == 0) {
-      Store store = Store::open(file);
+      const auto store = FileStore::open(file);
       for (Study growing = study(std::to_string(writer)); growing.trials.size() < 5;
-           store.save(growing)) {
+           store->save(growing)) {
         growing.trials.emplace_back();
       }
       _exit(0);
@@ -106,9 +138,9 @@ TEST_F(Stores, LoseNothingToWritersThatStartTogether) {
 }
 
 TEST_F(Stores, HaveAVersionAndNoWal) {
-  EXPECT_FALSE(Store::open_existing(file));
+  EXPECT_FALSE(FileStore::open_existing(file));
   EXPECT_FALSE(std::filesystem::exists(file.parent_path()));
-  Store::open(file);
+  FileStore::open(file);
   SQLite::Database raw(file.string(), SQLite::OPEN_READWRITE);
   EXPECT_EQ(raw.execAndGet("PRAGMA journal_mode").getString(), "delete");
   EXPECT_EQ(raw.execAndGet("PRAGMA user_version").getInt(), 1);

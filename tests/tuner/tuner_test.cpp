@@ -271,5 +271,25 @@ TEST(Tuner, GainsFromASimilarNodesStudy) {
   EXPECT_LT(mean_regret<FormulaNode>(5, true), mean_regret<FormulaNode>(5, false));
 }
 
+TEST(Tuner, CarriesOnFromTheSearchOfAStudyThatWasCutOff) {
+  Planted target(
+      [](const Config& config) { return 100 * std::min(number_in(config, kWorkers).value(), 9.0); },
+      0);
+  Study earlier = tuned(target, over({{kWorkers, "1..40"}}));
+  earlier.trials.resize(6);
+  earlier.trials.back().outcome = Failure{.kind = Failure::Kind::kCrash};
+  earlier.trials.front().phase = Trial::Phase::kConfirmation;
+  earlier.trials[4].spent_seconds = 500;
+
+  Study study = over({{kWorkers, "1..40"}});
+  resume(study, earlier);
+  EXPECT_EQ(study.trials.size(), 4U);
+  EXPECT_EQ(study.resumed_from, 1);
+  EXPECT_DOUBLE_EQ(study.spent_seconds, 18);
+  study = tuned(target, study);
+  EXPECT_NEAR(study.result.value().tuned.samples_per_second.value(), 900, 1);
+  EXPECT_LT(study.spent_seconds, 31);
+}
+
 }  // namespace
 }  // namespace feedrate::testing
