@@ -9,6 +9,7 @@
 #include "loader/system/clock.h"
 #include "loader/system/process.h"
 #include "probes/targets/interrupt.h"
+#include "probes/targets/openmp_mark.h"
 
 namespace feedrate {
 
@@ -88,6 +89,7 @@ bool Ranks::may_step() {
 std::unique_ptr<Board> board_of(const Launch& launch) {
   const auto make = reinterpret_cast<decltype(&feedrate_new_board)>(
       companion_function("feedrate-ranks.so", "feedrate_new_board"));
+  remove_openmp_mark(getpid());
   try {
     return std::unique_ptr<Board>(make(launch, joining_seconds()));
   } catch (const std::runtime_error& error) {

@@ -26,6 +26,7 @@ _stepped = _function("stepped", c_bool, c_void_p, c_double, c_double, c_uint64, 
 _epoch_ended = _function("epoch_ended", c_bool, c_void_p, c_double)
 _read_usage = _function("read_usage", None, c_void_p)
 _result = _function("result", c_char_p, c_void_p, c_double)
+remove_openmp_mark = _function("remove_openmp_mark", None)
 
 
 def _count(produced: int | None) -> c_uint64 | None:

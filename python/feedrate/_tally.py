@@ -8,6 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
+from feedrate._meter import remove_openmp_mark
+
 # Batches quicker than this are counted whole, which costs nothing.
 _QUICK_SECONDS = 0.02
 
@@ -26,6 +28,7 @@ class Tally:
 
     def __call__(self, worker: int) -> None:
         _Worker.tally, _Worker.number = self, worker
+        remove_openmp_mark()  # a worker never exits cleanly, and a tune starts hundreds
         if self._worker_init_fn is not None:
             self._worker_init_fn(worker)
 

@@ -2,6 +2,7 @@
 #include "probes/epoch_meter.h"
 #include "probes/machine/usage.h"
 #include "probes/records/json.h"
+#include "probes/targets/openmp_mark.h"
 
 namespace feedrate {
 
@@ -64,6 +65,8 @@ const char* feedrate_meter_result(WatchedMeter* self, double stop_seconds) {
   self->result = to_line(measurement);
   return self->result.c_str();
 }
+
+void feedrate_meter_remove_openmp_mark() { remove_openmp_mark(getpid()); }
 
 }  // extern "C"
 }  // namespace feedrate

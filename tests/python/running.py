@@ -1,16 +1,17 @@
 """Runs the feedrate program as a user does."""
 
+import contextlib
 import functools
 import io
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
 import tarfile
 import textwrap
 import time
-from contextlib import closing
 from pathlib import Path
 
 from pixels import picture
@@ -45,7 +46,7 @@ def write_photos(folder, count=40):
 def stored_trials(file):
     """Empty while the store is still being made."""
     try:
-        with closing(sqlite3.connect(f"file:{file}?mode=rw", uri=True)) as store:
+        with contextlib.closing(sqlite3.connect(f"file:{file}?mode=rw", uri=True)) as store:
             return [json.loads(row[0]) for row in store.execute("SELECT record FROM trials")]
     except sqlite3.OperationalError:
         return []
@@ -76,6 +77,15 @@ def descendants(pid):
             child = int(stat.parent.name)
             found |= {child: head.partition("(")[2]} | descendants(child)
     return found
+
+
+def kill_one(family, name, chance):
+    """Whether there was one."""
+    pids = [pid for pid, its_name in family.items() if its_name == name]
+    with contextlib.suppress(ProcessLookupError, IndexError):
+        os.kill(chance.choice(pids), signal.SIGKILL)
+        return True
+    return False
 
 
 def alive(pid):

@@ -15,19 +15,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from running import can_unshare, descendants, document, feedrate, stored_trials, wait_for
+from running import can_unshare, descendants, document, feedrate, kill_one, stored_trials, wait_for
 from team import SIMULATED, Server
 
 from feedrate import Loader
-
-
-def kill_one(family, name, chance):
-    """Whether there was one."""
-    pids = [pid for pid, its_name in family.items() if its_name == name]
-    with contextlib.suppress(ProcessLookupError, IndexError):
-        os.kill(chance.choice(pids), signal.SIGKILL)
-        return True
-    return False
 
 
 def marked(mark):

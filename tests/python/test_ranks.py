@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shlex
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from running import (
     descendants,
     document,
     feedrate,
+    kill_one,
     stored_trials,
     wait_for,
 )
@@ -214,6 +216,8 @@ def test_the_slowest_rank_is_scored_and_any_ranks_memory_counts():
 
     again = feedrate(*tune, "--ranks", 3, "--baseline", "workers=8", "--db", "s.db")
     assert "stored answer of study 1" in again.stderr
+    for rank in (1, 2):
+        Path(f"asked{rank}").unlink()
     assert document(*tune, "--baseline", "workers=8", "--db", "s.db")["config"]["workers"] == 8
     assert document("best", "--ranks", 3, "--db", "s.db")["study"] == 1
 
@@ -240,9 +244,7 @@ def test_a_restarted_probe_is_a_trial_and_a_dead_rank_an_error(photos, monkeypat
         # A probe that is killed between two trials is restarted without a word.
         while not any(message.startswith("rank 1: it was killed") for message in outcomes()):
             count = len(outcomes())
-            for pid, name in descendants(other).items():
-                if name == "feedrate-probe":
-                    os.kill(pid, signal.SIGSEGV)
+            kill_one(descendants(other), "feedrate-probe", random.Random(0))
             wait_for(lambda count=count: len(outcomes()) > count)
         wait_for(lambda: outcomes()[-1] == "")
         family = descendants(leader.pid)
