@@ -18,8 +18,8 @@ ExitCode compare_subcommand(const Arguments& arguments) {
   }
   const std::string scratch =
       flags.scratch ? *flags.scratch : std::filesystem::temp_directory_path().string();
-  check_outputs({tune.report, tune.log, scratch + "/converted data"}, arguments.db,
-                job.loader.data);
+  check_outputs({tune.report, tune.log}, arguments.db, job.loader.data);
+  check_scratch(scratch, job.loader.data);
 
   const Comparison comparison =
       compare_libraries(job,

@@ -16,7 +16,7 @@ namespace {
 
 std::string token_of(const ServeFlags& flags) try {
   if (!flags.token_file) {
-    return from_environment("FEEDRATE_TOKEN").value_or("");
+    return std::string(trimmed(from_environment("FEEDRATE_TOKEN").value_or("").string()));
   }
   std::vector<std::uint8_t> buffer;
   const auto bytes = read_file(*flags.token_file, buffer, 4096);

@@ -41,15 +41,27 @@ std::optional<Launch> launch_for(const Arguments& arguments, std::optional<Local
   return launch;
 }
 
-Study tune_here(const Arguments& arguments, const Job& job, const TuneOptions& options) {
+Study tune_here(const Arguments& arguments, Ranks* ranks, int local_rank) {
   const TuneFlags& flags = arguments.tune;
+  const bool script = names_a_script(arguments.workload.data.value_or(""));
+  TuneOptions options = tune_options_of(arguments, arguments.workload.demo ? kDemoBudgetSeconds
+                                                   : script                ? kPythonBudgetSeconds
+                                                                           : kBudgetSeconds);
+  options.ranks = ranks;
+  options.gpu = local_rank;
+  const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
+  if (!flags.command && job.loader.data.empty()) {
+    throw std::invalid_argument("tune needs data, --demo or --command; see `feedrate tune --help`");
+  }
+  check_outputs({flags.output, flags.report, flags.log}, arguments.db, job.loader.data);
+
   const Listener listener =
-      options.ranks != nullptr && !options.ranks->leads()
+      ranks != nullptr && !ranks->leads()
           ? Listener{}
           : Listener{.say = say,
                      .on_trial = [](const Study& study) { show_progress(progress_text(study)); },
                      .on_progress = show_count};
-  if (names_a_script(arguments.workload.data.value_or(""))) {
+  if (script) {
     Json host{{"device", job.loader.output.device}};
     put_field(host, "step_ms", job.step.step_ms);
     return tune_script(job.loader.data, host, options, !flags.budget, listener);
@@ -104,30 +116,17 @@ ExitCode deliver(const Arguments& arguments, const Study& study, bool speaks) {
 }  // namespace
 
 ExitCode tune_subcommand(const Arguments& arguments) {
-  const TuneFlags& flags = arguments.tune;
-  const bool script = names_a_script(arguments.workload.data.value_or(""));
-  TuneOptions options = tune_options_of(arguments, arguments.workload.demo ? kDemoBudgetSeconds
-                                                   : script                ? kPythonBudgetSeconds
-                                                                           : kBudgetSeconds);
-  const Job job = with_flags({.loader = {.output = {.device = "auto"}}}, arguments.workload);
-  if (!flags.command && job.loader.data.empty()) {
-    throw std::invalid_argument("tune needs data, --demo or --command; see `feedrate tune --help`");
-  }
-  check_outputs({flags.output, flags.report, flags.log}, arguments.db, job.loader.data);
-
   std::optional<LocalRanks> local;
   const auto launch = launch_for(arguments, local);
   if (!launch) {
-    return deliver(arguments, tune_here(arguments, job, options), true);
+    return deliver(arguments, tune_here(arguments, nullptr, 0), true);
   }
   if (launch->rank == 0) {
     say(fmt::format("tuning with {} ranks", launch->size));
   }
   Ranks ranks(board_of(*launch), launch->rank, launch->size, this_machine());
-  options.ranks = &ranks;
-  options.gpu = launch->local_rank;
   Study study;
-  ranks.run([&] { study = tune_here(arguments, job, options); });
+  ranks.run([&] { study = tune_here(arguments, &ranks, launch->local_rank); });
   return deliver(arguments, study, ranks.leads());
 }
 

@@ -26,9 +26,15 @@ Entrants that_ran(const Comparison& comparison) {
 
 double rate_of(const Entrant& entrant) { return entrant.figure.samples_per_second.value(); }
 
-bool clearly_ahead(const Entrant& one, const Entrant& other) {
-  return one.figure.interval && other.figure.interval && rate_of(one) > 1.01 * rate_of(other) &&
-         (*one.figure.interval)[0] > (*other.figure.interval)[1];
+/// Absent if `one` is within noise of `other`. Otherwise any doubt, as a sentence: few rounds give
+/// intervals so wide that they would hide any lead.
+std::optional<std::string> doubt_of_lead(const Entrant& one, const Entrant& other) {
+  if (one.figure.interval && other.figure.interval && rate_of(one) > 1.01 * rate_of(other) &&
+      (*one.figure.interval)[0] > (*other.figure.interval)[1]) {
+    return "";
+  }
+  return rate_of(one) > 1.25 * rate_of(other) ? std::optional(" Raise --rounds to be sure of it.")
+                                              : std::nullopt;
 }
 
 std::string lead_of(const Entrants& entrants) {
@@ -38,11 +44,11 @@ std::string lead_of(const Entrants& entrants) {
     return fmt::format("only {} ran, at {} samples/s.", first.title, rate);
   }
   const Entrant& second = *entrants[1];
-  return clearly_ahead(first, second)
-             ? fmt::format("{} is fastest: {} samples/s, {:.2f}x {}.", first.title, rate,
-                           rate_of(first) / rate_of(second), second.title)
-             : fmt::format("{} leads with {} samples/s, within noise of {}.", first.title, rate,
-                           second.title);
+  const auto doubt = doubt_of_lead(first, second);
+  return doubt ? fmt::format("{} is fastest: {} samples/s, {:.2f}x {}.{}", first.title, rate,
+                             rate_of(first) / rate_of(second), second.title, *doubt)
+               : fmt::format("{} leads with {} samples/s, within noise of {}.", first.title, rate,
+                             second.title);
 }
 
 }  // namespace
@@ -59,13 +65,13 @@ std::vector<std::string> verdicts_of(const Comparison& comparison) {
   }
   std::vector<std::string> verdicts{"On the files as they are, " + lead_of(direct)};
   if (const Entrant& best = *all.front(); best.conversion) {
+    const auto doubt = doubt_of_lead(best, *direct.front());
     verdicts.push_back(
-        clearly_ahead(best, *direct.front())
-            ? fmt::format("\"{}\" is {:.2f}x that, after {} of preparing and with {} more.",
-                          best.title, rate_of(best) / rate_of(*direct.front()),
-                          duration_text(best.conversion->seconds),
-                          bytes_text(best.conversion->bytes))
-            : "Converting the data gains nothing beyond noise.");
+        doubt ? fmt::format("\"{}\" is {:.2f}x that, after {} of preparing and with {} more.{}",
+                            best.title, rate_of(best) / rate_of(*direct.front()),
+                            duration_text(best.conversion->seconds),
+                            bytes_text(best.conversion->bytes), *doubt)
+              : "Converting the data gains nothing beyond noise.");
   }
   return verdicts;
 }

@@ -30,6 +30,10 @@ Study tune_command(const std::string& command, std::optional<std::uint64_t> epoc
   if (!study.result && !target.last_words().empty()) {
     listener.say("the command last said: " + target.last_words());
   }
+  if (!study.result && study.ranks) {
+    listener.say("what it said on another rank is in the log that ends in that rank's number, in " +
+                 std::filesystem::absolute(log.path()).parent_path().string());
+  }
   if (log.used()) {
     listener.say("the command's other output is in " + log.path().string());
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "loader/text.h"
+#include "probes/machine/system_files.h"
 #include "tuner/study_json.h"
 
 namespace feedrate {
@@ -12,6 +14,13 @@ constexpr int kMostCompared = 50;
 
 bool same_names(const Space& one, const Space& other) {
   return std::ranges::is_permutation(one, other, {}, &Parameter::name, &Parameter::name);
+}
+
+// One that another host has left running may well be running there.
+bool was_killed(const Study& study, const Machine& here) {
+  const auto pid = number_of<int>(study.process.substr(0, study.process.find('@')));
+  return study.status == Study::Status::kRunning && study.machine.host == here.host &&
+         (!pid || process_name(*pid) != study.process);
 }
 
 StudyFilter same_question(const Study& asked) {
@@ -56,14 +65,11 @@ std::optional<Study> stored_answer(const Store& store, const Study& asked) {
   });
 }
 
-// One that another host has left running may well be running there.
 std::optional<Study> unfinished_study(const Store& store, const Study& asked) {
   constexpr std::int64_t kWeekSeconds = std::int64_t{7} * 86400;
   auto study = newest_study(store, same_question(asked));
   const bool cut_off =
-      study &&
-      (study->status == Study::Status::kInterrupted ||
-       (study->status == Study::Status::kRunning && study->machine.host == asked.machine.host));
+      study && (study->status == Study::Status::kInterrupted || was_killed(*study, asked.machine));
   return cut_off && asked.started - study->started < kWeekSeconds ? study : std::nullopt;
 }
 

@@ -17,10 +17,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kDatabaseHead = "SQLite format 3";
+
 fs::path resolved(const fs::path& path) {
   std::error_code unreachable;
   const fs::path real = fs::weakly_canonical(fs::absolute(path), unreachable);
   return unreachable ? path : real;
+}
+
+bool is_inside(const fs::path& path, const fs::path& data) {
+  return !data.empty() && *resolved(path).lexically_relative(resolved(data)).begin() != "..";
 }
 
 // Devices, pipes and /dev/stdout cannot be replaced, only written to.
@@ -58,9 +64,23 @@ void check_outputs(const std::vector<std::optional<std::string>>& files, const f
     if (!taken.insert(real).second) {
       refuse("it is also the store or another output");
     }
-    if (!data.empty() && *real.lexically_relative(resolved(data)).begin() != "..") {
+    if (std::string head(kDatabaseHead.size(), ' ');
+        std::ifstream(real).read(head.data(), std::ssize(head)) && head == kDatabaseHead) {
+      refuse("it is a database, which may be a store");
+    }
+    if (is_inside(real, data)) {
       refuse("it is inside the data set, which feedrate never writes to");
     }
+  }
+}
+
+void check_scratch(const fs::path& folder, const fs::path& data) {
+  const bool inside = is_inside(folder, data);
+  if (inside || access((folder / "").c_str(), W_OK) != 0) {
+    throw std::invalid_argument(
+        fmt::format("the scratch folder {} {}; name another with --scratch", folder.string(),
+                    inside ? "is inside the data set"
+                           : fmt::format("cannot be written to ({})", strerror(errno))));
   }
 }
 

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
 #include <random>
 
 #include "loader/system/clock.h"
+#include "probes/machine/system_files.h"
 #include "probes/ranks/ranks_target.h"
 #include "probes/targets/interrupt.h"
 #include "reports/units.h"
@@ -19,6 +21,8 @@
 
 namespace feedrate {
 namespace {
+
+constexpr double kSavingSeconds = 0.5;
 
 Study reused(Study answer, const TuneOptions& options, const Listener& listener) {
   listener.say(fmt::format("this is the stored answer of study {}, from {}; --force tunes again",
@@ -64,6 +68,29 @@ void check_baseline(const Config& baseline, const Space& space) {
   }
 }
 
+// Their data's place, its length and their devices may differ.
+void check_alike(Ranks& ranks, const Study& study) {
+  const Parameter* batch_size = find_parameter(study.space, kBatchSize);
+  const Json details = Json::parse(study.workload.details);
+  const Json own{{"kind of loader", study.workload.target},
+                 {"settings", names_of(study.space)},
+                 {"batch size", batch_size != nullptr && !batch_size->searched()
+                                    ? Json(batch_size->values.front())
+                                    : Json()},
+                 {"transforms", details.value(Json::json_pointer("/loader/transform"), Json())},
+                 {"step", details.value("step", Json())}};
+  for (int rank = 0; const Json& other : ranks.group().gather(own, kPreparingRankSeconds)) {
+    for (const auto& [name, value] : own.items()) {
+      if (other.at(name) != value) {
+        throw std::invalid_argument(
+            fmt::format("every rank must tune the same, but rank {} differs in its {}: {}, not {}",
+                        rank, name, to_line(other.at(name)), to_line(value)));
+      }
+    }
+    ++rank;
+  }
+}
+
 Study lead(Study study, const std::function<Target&(Study&)>& start, const TuneOptions& options,
            const Listener& listener) {
   TolerantStore store(options.store, listener);
@@ -96,10 +123,16 @@ Study lead(Study study, const std::function<Target&(Study&)>& start, const TuneO
 
   defer_interrupts();
   store.save(study);
-  const Hooks hooks{.clock = now_seconds, .on_trial = [&](const Study&) {
-                      store.save(study);
-                      listener.on_trial(study);
-                    }};
+  // A store that stalls must not use up the search's time.
+  double stalled_seconds = 0;
+  const Hooks hooks{.clock = [&] { return now_seconds() - stalled_seconds; },
+                    .on_trial =
+                        [&](const Study&) {
+                          const double deadline = now_seconds() + kSavingSeconds;
+                          store.save(study);
+                          stalled_seconds += std::max(now_seconds() - deadline, 0.0);
+                          listener.on_trial(study);
+                        }};
   try {
     tune(target, study, hooks, options.seed, similar ? &*similar : nullptr);
   } catch (const std::exception&) {
@@ -134,6 +167,7 @@ Study new_study(const TuneOptions& options, Machine machine, Workload workload, 
           .ranks = ranks,
           .workload = std::move(workload),
           .command_line = options.command_line,
+          .process = process_name(getpid()),
           .space = std::move(space),
           .baseline = options.baseline,
           .budget_seconds = options.budget_seconds,
@@ -200,15 +234,7 @@ Study run_study(Study study, const std::function<Target&(Study&)>& start,
     return lead(std::move(study), start, options, listener);
   }
   Ranks& ranks = *options.ranks;
-  const Json kind{study.workload.target, names_of(study.space)};
-  for (int rank = 0; const Json& other : ranks.group().gather(kind, kPreparingRankSeconds)) {
-    if (other != kind) {
-      throw std::invalid_argument(
-          fmt::format("every rank must tune the same, but rank 0 has {} and rank {} has {}",
-                      to_line(kind), rank, to_line(other)));
-    }
-    ++rank;
-  }
+  check_alike(ranks, study);
   if (!ranks.leads()) {
     return study_in(follow(ranks, [&]() -> Target& { return start(study); }));
   }

@@ -4,14 +4,22 @@
 
 #include <ranges>
 
-#include "loader/storage/location.h"
+#include "loader/text.h"
 #include "service/http/remote_store.h"
 #include "service/lookup.h"
 #include "store/file_store.h"
 
 namespace feedrate {
 
-bool is_server(const std::string& location) { return location.find("://") != std::string::npos; }
+// A HOST:PORT is taken for one, so that it is refused for its scheme and does not become a file.
+bool is_server(const std::string& location) {
+  const std::size_t colon = location.rfind(':');
+  std::error_code unreachable;
+  return location.find("://") != std::string::npos ||
+         (colon != std::string::npos && location.find('/') == std::string::npos &&
+          number_of<unsigned>(location.substr(colon + 1)) &&
+          !std::filesystem::exists(location, unreachable));
+}
 
 std::unique_ptr<Store> open_store(const std::string& location) {
   return is_server(location) ? connect_store(location) : FileStore::open(location);

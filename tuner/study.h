@@ -114,6 +114,8 @@ struct Study {
   Workload workload;
   /// How it was asked for, without anything secret.
   std::string command_line;
+  /// Tells, on its host, whether it still runs.
+  std::string process;
 
   Space space;
   /// The settings in use today, as far as the user gave them.

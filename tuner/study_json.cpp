@@ -13,8 +13,8 @@ FEEDRATE_DEFINE_JSON(DecodedResult, offer, first_epoch, later_epochs, recommende
 FEEDRATE_DEFINE_JSON(Result, tuned, baseline, zero_workers, ceiling, gain, decoded, typical,
                      baseline_time, bottleneck, landscape, stopped)
 FEEDRATE_DEFINE_JSON(Study, uid, status, started, machine, workload, command_line, space, baseline,
-                     budget_seconds, job_epochs, spent_seconds, result, warm_start, notes, ranks,
-                     resumed_from)
+                     budget_seconds, job_epochs, spent_seconds, result, warm_start, notes, process,
+                     ranks, resumed_from)
 FEEDRATE_DEFINE_JSON(Conversion, format, seconds, bytes)
 FEEDRATE_DEFINE_JSON(Entrant, name, title, version, torch, conversion, differences, study, ratio,
                      cpu_seconds, memory_bytes, first_batch_seconds)

@@ -13,6 +13,7 @@ namespace {
 
 constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kMaxExpansions = 1'000'000;
+constexpr std::size_t kMaxExpandedBytes = 512 << 20;
 
 bool is_http(std::string_view url) {
   return url.starts_with("http://") || url.starts_with("https://");
@@ -169,7 +170,7 @@ std::string canonical_location(const std::string& location) {
 std::vector<std::string> expand_braces(const std::string& pattern) {
   std::vector<std::string> done;
   std::vector<std::string> left{pattern};
-  while (!left.empty()) {
+  for (std::size_t bytes = 0; !left.empty();) {
     const std::string text = std::move(left.back());
     left.pop_back();
     const std::size_t close = text.find('}');
@@ -178,6 +179,11 @@ std::vector<std::string> expand_braces(const std::string& pattern) {
                                        : choices_of(text.substr(open + 1, close - open - 1));
     if (choices.empty()) {
       done.push_back(text);
+    }
+    if (bytes += choices.size() * text.size(); bytes > kMaxExpandedBytes) {
+      throw std::invalid_argument(
+          fmt::format("the names in {:.200} would take over {} MiB, the limit", pattern,
+                      kMaxExpandedBytes >> 20));
     }
     for (const std::string& choice : std::views::reverse(choices)) {
       left.push_back(text.substr(0, open) + choice + text.substr(close + 1));

@@ -28,7 +28,8 @@ std::string file_name_of(std::string_view location);
 /// another kind.
 std::string canonical_location(const std::string& location);
 
-/// As a shell expands {000..099} and {a,b}. Throws std::invalid_argument past a million names.
+/// As a shell expands {000..099} and {a,b}. Throws std::invalid_argument past a million names
+/// or 512 MiB.
 std::vector<std::string> expand_braces(const std::string& pattern);
 
 }  // namespace feedrate

@@ -41,4 +41,17 @@ std::optional<double> number_after(const std::filesystem::path& file, const std:
   return leading_number(std::istringstream(text_after(file, key).value_or("")));
 }
 
+std::string process_name(int pid) {
+  constexpr int kFieldsToStart = 19;
+  const auto lines = lines_of("/proc/" + std::to_string(pid) + "/stat");
+  std::istringstream fields(lines.empty() ? "" : lines.back().substr(lines.back().rfind(')') + 1));
+  std::string state;
+  std::string start;
+  fields >> state;
+  for (int field = 0; field < kFieldsToStart; ++field) {
+    fields >> start;
+  }
+  return fields && state != "Z" ? std::to_string(pid) + '@' + start : "";
+}
+
 }  // namespace feedrate

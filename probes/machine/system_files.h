@@ -17,4 +17,7 @@ std::optional<double> number_of(const std::filesystem::path& file);
 std::optional<std::string> text_after(const std::filesystem::path& file, const std::string& key);
 std::optional<double> number_after(const std::filesystem::path& file, const std::string& key);
 
+/// Its number, then when it began, since numbers are used again. Empty if it has ended.
+std::string process_name(int pid);
+
 }  // namespace feedrate

@@ -96,17 +96,20 @@ void Group::beat(const std::stop_token& stop) try {
 
 void Group::fail(const std::string& cause, bool bad_input) noexcept try {
   if (board_->add(key("failures"), 1) == 1) {
-    board_->set(key("failure"), to_line(Outcome(Failure{.kind = bad_input ? Failure::Kind::kBadInput
-                                                                          : Failure::Kind::kError,
-                                                        .message = cause})));
+    board_->set(key("failure"), to_line({{"cause", cause}, {"bad_input", bad_input}}));
   }
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others lose the store too
 }
 
 void Group::throw_if_failed() {
   check_interrupt();
-  if (const auto failure = board_->find(key("failure"))) {
-    std::get<Failure>(Json::parse(*failure).get<Outcome>()).raise();
+  if (const auto text = board_->find(key("failure"))) {
+    const Json failure = Json::parse(*text);
+    const std::string cause = failure.at("cause");
+    if (failure.at("bad_input")) {
+      throw std::invalid_argument(cause);
+    }
+    throw std::runtime_error(cause);
   }
 }
 

@@ -45,7 +45,9 @@ Prober::Prober(Job job, std::shared_ptr<const SampleIndex> index, std::uint64_t 
       own_step_(std::move(own_step)),
       index_(std::move(index)),
       cores_(this_machine().usable_cores),
-      epoch_(seed) {
+      epoch_(seed),
+      // Unshuffled, every epoch starts alike, and ranks would cache the same files for each other.
+      samples_read_(job_.loader.sampling.shuffle ? 0 : seed % index_->size()) {
   // LibTorch counts the machine's cores, not the job's.
   if (!own_step_.run) {
     at::set_num_threads(std::min(at::get_num_threads(), static_cast<int>(std::ceil(cores_))));

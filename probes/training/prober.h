@@ -44,7 +44,7 @@ class Prober final : public Target {
   UsageWatch watch_;
   Gpus gpus_;
   std::uint64_t epoch_;
-  std::uint64_t samples_read_ = 0;  // in that epoch
+  std::uint64_t samples_read_;  // in that epoch
 };
 
 }  // namespace feedrate

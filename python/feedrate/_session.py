@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -24,10 +26,18 @@ class Console:
             print(f"feedrate: {text}", file=sys.stderr)
 
 
-def new_session(console: Console, collective: bool) -> native.Session:
+@contextmanager
+def session_for(console: Console, collective: bool) -> Iterator[native.Session]:
     rank, size = process_group() if collective else (0, 1)
     store = torch.distributed.distributed_c10d._get_default_store() if size > 1 else None
-    return native.Session(console.say, console.progress, store, rank, size)
+    session = native.Session(console.say, console.progress, store, rank, size)
+    try:
+        yield session
+    except Exception as error:
+        session.abandon(f"{type(error).__name__}: {error}".encode(errors="replace").decode())
+        raise
+    finally:
+        console.progress()
 
 
 def own_gpu() -> int:

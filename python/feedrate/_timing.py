@@ -97,6 +97,8 @@ class _Run:
             try:
                 batch = feed.next()
             except StopIteration:
+                if feed.persistent or not self._pids:
+                    meter.read_usage()
                 if self._stop_seconds is None:
                     self._stop_seconds, self.epoch_yield = self._now() - progress_at, feed.yielded()
                 return True

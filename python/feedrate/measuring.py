@@ -14,7 +14,7 @@ from feedrate._feeds import Count, feed_of
 from feedrate._host import HANG_SECONDS
 from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
-from feedrate._session import Console, new_session
+from feedrate._session import Console, session_for
 from feedrate._sources import state_of
 from feedrate._timing import Step, StepError, full_step, timed_run
 
@@ -54,29 +54,31 @@ def measure(
 
     docs/python.md describes the arguments.
     """
-    if seconds is not None and epochs is not None:
-        raise ValueError("give either seconds or epochs")
-    if isinstance(loader, str | os.PathLike):
-        raise TypeError("measure takes a loader; for a path, give feedrate.Loader(path)")
-    if isinstance(loader, Iterator) and (epochs or 1) > 1:
-        raise TypeError("an iterator has only one epoch; give the loader that it comes from")
-    request = json.loads(native.lone_request(seconds, epochs))
-    session = new_session(Console(quiet=True), collective and step is not None)
-    run_step = full_step(step, step_ms, None if device is None else device_name(device), session)
-    timeout = getattr(loader, "timeout", 0) or 10 * HANG_SECONDS
-    measured: dict[str, Any] = {}
+    with session_for(Console(quiet=True), collective and step is not None) as session:
+        if seconds is not None and epochs is not None:
+            raise ValueError("give either seconds or epochs")
+        if isinstance(loader, str | os.PathLike):
+            raise TypeError("measure takes a loader; for a path, give feedrate.Loader(path)")
+        if isinstance(loader, Iterator) and (epochs or 1) > 1:
+            raise TypeError("an iterator has only one epoch; give the loader that it comes from")
+        request = json.loads(native.lone_request(seconds, epochs))
+        run_step = full_step(
+            step, step_ms, None if device is None else device_name(device), session
+        )
+        timeout = getattr(loader, "timeout", 0) or 10 * HANG_SECONDS
+        measured: dict[str, Any] = {}
 
-    def run() -> None:
-        try:
-            feed = feed_of(loader, count=count)
-            measured.update(
-                timed_run(feed, run_step, request, timeout, session if step else None)[0]
-            )
-        except StepError as error:
-            raise (error.__cause__ or error) from None
+        def run() -> None:
+            try:
+                feed = feed_of(loader, count=count)
+                measured.update(
+                    timed_run(feed, run_step, request, timeout, session if step else None)[0]
+                )
+            except StepError as error:
+                raise (error.__cause__ or error) from None
 
-    with restored(to_restore(step, restore), state_of(loader)):
-        session.in_lockstep(run)
+        with restored(to_restore(step, restore), state_of(loader)):
+            session.in_lockstep(run)
     text, shown = native.present_measurement(to_json(measured))
     document = json.loads(text)
     return Measurement(

@@ -18,7 +18,7 @@ from feedrate._host import Host, Training
 from feedrate._identity import identity_of, name_of
 from feedrate._json import to_json
 from feedrate._restore import restored, to_restore
-from feedrate._session import Console, new_session, own_gpu
+from feedrate._session import Console, own_gpu, session_for
 from feedrate._sources import source_of
 from feedrate._targets import Targets
 from feedrate._timing import Step, full_step
@@ -136,37 +136,35 @@ def tune(
         "pin_memory": pin_memory,
         "reads": reads,
     }
-    ranges = _ranges(
-        settings
-        | {name: options.pop(name) for name in _OUR_NAMES if name in options}
-        | dict(params or {})
-    )
-    if isinstance(budget, str):
-        raise TypeError(f"budget is a number of seconds, not {budget!r}")
-    is_folder = isinstance(data, str | os.PathLike)
-    asked = {
-        "call": f"feedrate.tune({native.without_secrets(os.fsencode(data))!r}, ...)"
-        if is_folder
-        else f"feedrate.tune({name_of(data)}, ...)",
-        "ranges": ranges,
-        "baseline": {
-            _OUR_NAMES.get(name, name): value
-            for name, value in (baseline or {}).items()
-            if value is not None
-        },
-        "budget": budget,
-        "job_epochs": job_epochs,
-        "key": None if key is None else str(key),
-        "force": bool(force),
-        "db": db,
-        "gpu": own_gpu(),
-        "probe_timeout": probe_timeout,
-    }
-    objects = to_restore(step, restore)
-    console = Console(quiet)
-    session = new_session(console, collective)
-    training = Training(step, step_ms, device_name(device), count, session if step else None)
-    try:
+    with session_for(Console(quiet), collective) as session:
+        ranges = _ranges(
+            settings
+            | {name: options.pop(name) for name in _OUR_NAMES if name in options}
+            | dict(params or {})
+        )
+        if isinstance(budget, str):
+            raise TypeError(f"budget is a number of seconds, not {budget!r}")
+        is_folder = isinstance(data, str | os.PathLike)
+        asked = {
+            "call": f"feedrate.tune({native.without_secrets(os.fsencode(data))!r}, ...)"
+            if is_folder
+            else f"feedrate.tune({name_of(data)}, ...)",
+            "ranges": ranges,
+            "baseline": {
+                _OUR_NAMES.get(name, name): value
+                for name, value in (baseline or {}).items()
+                if value is not None
+            },
+            "budget": budget,
+            "job_epochs": job_epochs,
+            "key": None if key is None else str(key),
+            "force": bool(force),
+            "db": db,
+            "gpu": own_gpu(),
+            "probe_timeout": probe_timeout,
+        }
+        objects = to_restore(step, restore)
+        training = Training(step, step_ms, device_name(device), count, session if step else None)
         if is_folder:
             with restored(objects):
                 study, make = _tune_folder(data, options, asked, training, session)
@@ -180,8 +178,6 @@ def tune(
                     lambda line: to_json(host.answer(json.loads(line))), to_json(asked), session
                 )
             make = lambda document: source.make(document["config"])  # noqa: E731
-    finally:
-        console.progress()
     if not study.finished():
         raise RuntimeError(study.verdict())
     return Result(study, make)

@@ -55,6 +55,14 @@ void Session::run(const std::function<void()>& work) {
   }
 }
 
+void Session::abandon(const std::string& error) {
+  if (board_) {
+    without_gil([&] {
+      Group(std::move(board_), rank_, size_).fail(fmt::format("rank {} raised {}", rank_, error));
+    });
+  }
+}
+
 Study Session::tune(const std::function<Study(const Listener&)>& work) {
   const Listener listener{
       .say = [&](const std::string& text) { in_python([&] { say_(reworded(text)); }); },
@@ -71,6 +79,7 @@ Study Session::tune(const std::function<Study(const Listener&)>& work) {
 void bind_session(py::module_& module) {
   py::class_<Session>(module, "Session")
       .def(py::init<py::function, py::function, const py::object&, int, int>())
+      .def("abandon", &Session::abandon)
       .def("may_step",
            [](Session& session) {
              bool may = true;

@@ -34,6 +34,9 @@ class Session {
   void run(const std::function<void()>& work);
   Study tune(const std::function<Study(const Listener&)>& work);
 
+  /// For an error before run(), so that the others neither wait nor meet this rank's next call.
+  void abandon(const std::string& error);
+
   // Within run().
   Ranks* ranks() { return ranks_ ? &*ranks_ : nullptr; }
   bool may_step() { return !ranks_ || ranks_->may_step(); }

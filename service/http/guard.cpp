@@ -56,8 +56,10 @@ std::optional<Refusal> refusal_of(const httplib::Request& request, const std::st
     return Refusal{403, "without a token, this server answers only as localhost or 127.0.0.1"};
   }
   if (!token.empty() && !has_token(request, token)) {
-    return Refusal{401, fmt::format("it needs its token: set FEEDRATE_TOKEN, or in a browser give "
-                                    "it as the password of the user {}",
+    return Refusal{401, fmt::format("{}: set FEEDRATE_TOKEN to the server's, or in a browser give "
+                                    "that as the password of the user {}",
+                                    request.has_header("Authorization") ? "the token is wrong"
+                                                                        : "it needs a token",
                                     kUser)};
   }
   // With either, a body's length is not known until it has been read.

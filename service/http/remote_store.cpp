@@ -6,9 +6,9 @@
 #include <regex>
 
 #include "loader/json_text.h"
-#include "loader/storage/location.h"
 #include "loader/system/environment.h"
 #include "loader/system/quiet_pipes.h"
+#include "loader/text.h"
 #include "service/http/protocol.h"
 #include "tuner/study_check.h"
 #include "tuner/study_json.h"
@@ -17,7 +17,7 @@ namespace feedrate {
 namespace {
 
 constexpr time_t kConnectSeconds = 3;
-constexpr time_t kAnswerSeconds = 20;
+constexpr time_t kAnswerSeconds = 15;
 constexpr std::size_t kMaxAnswerBytes = 256 << 20;
 
 class RemoteStore final : public Store {
@@ -28,7 +28,7 @@ class RemoteStore final : public Store {
     client_.set_write_timeout(kAnswerSeconds);
     client_.set_tcp_nodelay(true);
     if (const auto token = from_environment("FEEDRATE_TOKEN")) {
-      client_.set_basic_auth(kUser, token->string());
+      client_.set_basic_auth(kUser, std::string(trimmed(token->string())));
     }
   }
 
@@ -132,14 +132,20 @@ class RemoteStore final : public Store {
 
 std::unique_ptr<Store> connect_store(const std::string& url) {
   constexpr std::size_t kLongestUrl = 300;
-  std::smatch parts;
-  if (url.size() > kLongestUrl ||
-      !std::regex_match(url, parts,
-                        std::regex(R"((https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?)/?)"))) {
+  if (url.find_first_of("@?") != std::string::npos) {
     throw std::invalid_argument(
-        fmt::format("a store is a file or a server such as http://host:8470, not '{}' with a "
-                    "password, path or query; a token goes in FEEDRATE_TOKEN",
-                    without_secrets(url)));
+        "a server's URL holds no password or query; give its token in FEEDRATE_TOKEN");
+  }
+  const std::string lower = lower_case(url.substr(0, kLongestUrl));
+  std::smatch parts;
+  const bool fits = std::regex_match(
+      lower, parts,
+      std::regex(R"((https?://(?:[\w.-]{1,253}|\[[\da-f:]{2,45}\])(?::(\d{1,5}))?)/?)"));
+  if (const int port = fits && parts[2].matched ? std::stoi(parts[2]) : 1;
+      !fits || port < 1 || port > 65535) {
+    throw std::invalid_argument(fmt::format(
+        "a server is named as http://HOST:PORT, with a port up to 65535 and no path, not as '{}'",
+        url));
   }
   return std::make_unique<RemoteStore>(parts[1]);
 }

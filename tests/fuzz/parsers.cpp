@@ -72,7 +72,7 @@ void flags(const std::string& text) {
            },
            [&] {
              file_name_of(signed_like(resolve(folder_of(text), text), {text}));
-             expand_braces(without_secrets(text));
+             expand_braces(without_secrets(text).substr(0, 60));
            }}) {
     try {
       parse();

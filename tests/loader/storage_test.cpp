@@ -91,5 +91,9 @@ TEST_F(Retries, AreNotSpentOnARefusalOrAMissingObject) {
   EXPECT_EQ(attempts, 3U);
 }
 
+TEST(Braces, AreRefusedBeforeLongNamesFillTheMemory) {
+  EXPECT_THROW(expand_braces(std::string(4000, 'a') + "{1..900000}"), std::invalid_argument);
+}
+
 }  // namespace
 }  // namespace feedrate::testing

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -125,11 +126,13 @@ def test_libraries_are_tuned_ranked_and_stored(photos):
 
 
 def test_shards_are_read_as_they_are_with_a_model(photos):
+    Image.new("I;16", (40, 40), 999).save(photos / "class0/deep.png")
     write_tar("$(touch run) |.tar", members_of(photos))
     text = feedrate(
         "compare", "$(touch run) |.tar", *BRIEF, "--libraries", "webdataset", "--model", "small"
     ).stdout
     assert "On the files as they are, only WebDataset ran" in text
+    assert re.search(r"WebDataset .* [MG]iB", text)
     assert not Path("run").exists()
 
 

@@ -107,6 +107,10 @@ def test_a_study_that_was_cut_off_carries_on(photos, sent):
     tune = ("tune", photos, "--size", "32", "--budget", "5s", "--db", "s.db")
     with subprocess.Popen(["feedrate", *tune], stderr=subprocess.DEVNULL) as first:
         wait_for(lambda: len(stored_trials("s.db")) >= 3)
+        feedrate("merge", "s.db", "--db", "live.db")
+        first.send_signal(signal.SIGSTOP)
+        assert "carrying on" not in feedrate(*tune[:4], "--budget", 1, "--db", "live.db").stderr
+        first.send_signal(signal.SIGCONT)
         # A scheduler signals every process of the job.
         for pid in (first.pid, *descendants(first.pid)):
             with contextlib.suppress(ProcessLookupError):

@@ -159,7 +159,7 @@ def test_four_ranks_tune_with_a_ddp_step_and_then_train(photos):
     assert len(document("history")) == 2
 
 
-def test_running_out_of_memory_in_a_ddp_step_is_a_trial_on_all_ranks_and_an_error_on_one(
+def test_one_ranks_error_or_lack_of_memory_hangs_no_other(
     monkeypatch,
 ):
     monkeypatch.setenv("FEEDRATE_RANK_TIMEOUT", "5")
@@ -174,11 +174,17 @@ def test_running_out_of_memory_in_a_ddp_step_is_a_trial_on_all_ranks_and_an_erro
         ranges = dict(batch_size=[2, 4], workers=0, prefetch=1, budget=2, force=True)
         return feedrate.tune(data, step=hungry, restore=(model, optimizer), db="s.db", **ranges)
 
+    for wrong in ({"budget": "1s" if rank else 1}, {"batch_size": 1 + rank}):
+        try:
+            feedrate.tune([0] * 9, workers=0, **wrong)
+        except (TypeError, ValueError, RuntimeError) as error:
+            print(error, flush=True)
     print("chose", tune({0, 1}).config["batch_size"], flush=True)
     tune({1})
     """)
     run = launch(f"{torchrun(2)} job.py", status=1)
-    assert run.stdout.count("chose 2") == 2
+    for said in ("budget is a number", "rank 1 differs in its batch size", "chose 2"):
+        assert run.stdout.count(said) == 2
     assert "out_of_device_memory" in {t["outcome"].get("error") for t in stored_trials("s.db")}
     assert "the step ran out of memory on this rank alone" in run.stderr
 

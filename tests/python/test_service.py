@@ -48,6 +48,7 @@ def test_every_front_end_uses_a_server_as_it_does_a_file(server, photos, monkeyp
     feedrate("report", 1, "-o", "direct.html", "--db", "team.db")
     assert Path("served.html").read_text() == Path("direct.html").read_text()
     assert document("doctor")["store"]["studies"] == 11
+    assert "it is a database" in feedrate("report", "-o", "team.db", status=2).stderr
     feedrate("best", "--machine", "absent", status=3)
     assert not Path("xdg_data_home").exists()
 
@@ -102,6 +103,15 @@ def test_another_address_needs_a_token():
     refusal = feedrate("history", "--db", f"http://me:{TOKEN}@127.0.0.1:1", status=2).stderr
     assert "FEEDRATE_TOKEN" in refusal
     assert TOKEN not in refusal
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["http://127.0.0.1:84700", "http://127.0.0.1:0", "localhost:8470", "ftp://a", "http://a/b"],
+)
+def test_a_mistyped_server_is_refused_before_any_probe(url):
+    assert "http://HOST:PORT" in feedrate(*SIMULATED, "--db", url, status=2).stderr
+    assert not list(Path.cwd().iterdir())
 
 
 def test_a_token_is_asked_of_everyone(monkeypatch):

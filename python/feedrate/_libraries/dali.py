@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from nvidia.dali import Pipeline, fn, types
+from torch.utils.dlpack import from_dlpack
 
 from feedrate._libraries.job import Adapter, Epochs, Job, read, unsupported
 
@@ -55,7 +56,8 @@ def _decoded(files: Any, steps: list[dict[str, Any]]) -> Any:
 
 def _images(job: Job, files: Any) -> Any:
     steps = list(job.transforms)
-    images, last = _decoded(files, steps), {}
+    images = _decoded(files, steps)
+    last: dict[str, Any] = {}
     for step in steps:
         op, size = step["op"], step.get("size")
         if op == "resize" and not last:
@@ -101,7 +103,7 @@ def on_cpu(job: Job) -> Adapter:
         def epoch() -> Iterator[Any]:
             pipeline.build()
             for _ in range(0, len(job.samples), job.batch_size):
-                images, labels = (torch.from_dlpack(out.as_tensor()) for out in pipeline.run())
+                images, labels = (from_dlpack(out.as_tensor()) for out in pipeline.run())
                 yield images.permute(0, 3, 1, 2), labels[:, 0].long()
 
         return Epochs(epoch, job)

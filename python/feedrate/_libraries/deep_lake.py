@@ -1,6 +1,7 @@
 """Deep Lake 4, on a local data set of the files' bytes, which is quicker than its image type."""
 
 import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -18,6 +19,9 @@ def _offline_deeplake(job: Job) -> Any:
     if job.remote:
         read(job.samples[0])  # the data's own client takes its proxy from the environment now
     os.environ.update(https_proxy="off://off", no_proxy="", NO_PROXY="")
+    # A report would wait there for the user's next run. Python keeps the folder that it has seen.
+    tempfile.gettempdir()
+    os.environ["TMPDIR"] = str(job.scratch)
     import deeplake
 
     return deeplake

@@ -61,7 +61,10 @@ def tensor_decoder(job: Job) -> Decode:
         if file.startswith(b"BM"):  # decode_image reads no BMP
             return transform(v1.functional.pil_to_tensor(opened_image(file)))
         encoded = torch.frombuffer(file, dtype=torch.uint8)
-        return transform(torchvision.io.decode_image(encoded, mode="RGB")[:3])
+        image = torchvision.io.decode_image(encoded, mode="RGB")[:3]
+        if image.dtype != torch.uint8:
+            image = v2.functional.to_dtype(image, torch.uint8, scale=True)
+        return transform(image)
 
     return decode
 
