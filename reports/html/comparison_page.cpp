@@ -18,9 +18,8 @@ Html library_bars(const Comparison& comparison) {
       bars.push_back({.name = entrant.title,
                       .style = conversion ? "cached" : "tuned",
                       .figure = entrant.figure,
-                      .caption = conversion ? fmt::format("after {}: {}", conversion->format,
-                                                          duration_text(conversion->seconds))
-                                            : "on the files as they are"});
+                      .caption = to_text(entrant.figure.config) +
+                                 (conversion ? ", after " + conversion->format : "")});
     }
   }
   bars.push_back({.name = "Decoding alone",
@@ -51,6 +50,10 @@ Html context(const Comparison& comparison) {
 }  // namespace
 
 std::string comparison_page(const Comparison& comparison) {
+  Rows rows = ranking_rows(comparison);
+  for (auto& row : rows) {
+    row.pop_back();  // the bars have the settings
+  }
   const auto verdicts = verdicts_of(comparison);
   Html body = html(R"(<header><p class="workload">{}</p><h1>{}</h1>{}</header>)",
                    comparison.workload.name, verdicts.front(),
@@ -58,7 +61,7 @@ std::string comparison_page(const Comparison& comparison) {
   body += section(
       "The ranking",
       library_bars(comparison) += figure(
-          "Each at its tuned settings", plain_table(ranking_rows(comparison)),
+          "Each at its tuned settings", plain_table(rows),
           "CPU time and memory are of the whole process tree, Python and torch included.", true));
   body += section("What differs",
                   html(R"(<div class="card wide">{}</div>)", notes_list(remarks_on(comparison))));

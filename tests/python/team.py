@@ -21,7 +21,6 @@ class Server:
         self.process = subprocess.Popen(
             [*self._command, "--port", str(self.port)],
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
             text=True,
             **self._options,
         )
@@ -37,6 +36,7 @@ class Server:
         return self
 
     def __exit__(self, *_):
+        print("the server's exit status:", self.process.poll())
         self.kill()
 
     def ask(self, path, body=None, **headers):
