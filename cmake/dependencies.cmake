@@ -17,15 +17,6 @@ if(NOT TARGET aws-cpp-sdk-s3)
   message(STATUS "s3:// is left out: the AWS SDK was not found")
 endif()
 
-# Debian's build has no CMake files, and pkg-config holds the definitions that it was built with.
-find_package(httplib CONFIG QUIET)
-if(NOT TARGET httplib::httplib)
-  find_file(httplib_pc cpp-httplib.pc REQUIRED
-            PATHS ${CMAKE_PREFIX_PATH} /usr PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/pkgconfig)
-  file(READ ${httplib_pc} httplib_flags)
-  string(REGEX MATCHALL "CPPHTTPLIB_[A-Z_]+" httplib_definitions "${httplib_flags}")
-endif()
-
 # feedrate::NAME, for a package that has no CMake files on Debian.
 function(find_plain_package name header)
   add_library(feedrate::${name} INTERFACE IMPORTED GLOBAL)
@@ -38,8 +29,17 @@ function(find_plain_package name header)
 endfunction()
 find_plain_package(webp webp/demux.h webpdemux webp)
 find_plain_package(xxhash xxhash.h xxhash)
-if(NOT TARGET httplib::httplib)
+
+find_package(httplib CONFIG QUIET)
+if(TARGET httplib::httplib)
+  # With getaddrinfo_a, a busy machine now and then fails to connect: the wait ends too soon.
+  target_compile_options(httplib::httplib INTERFACE -UCPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO)
+else()
+  # Debian's is compiled, and only its pkg-config file has the definitions that it was built with.
   find_plain_package(httplib httplib.h cpp-httplib ssl crypto)
+  cmake_path(REPLACE_FILENAME cpp-httplib_LIBRARY pkgconfig/cpp-httplib.pc OUTPUT_VARIABLE httplib_pc)
+  file(READ ${httplib_pc} httplib_flags)
+  string(REGEX MATCHALL "CPPHTTPLIB_[A-Z_]+" httplib_definitions "${httplib_flags}")
   target_compile_definitions(feedrate::httplib INTERFACE ${httplib_definitions})
   add_library(httplib::httplib ALIAS feedrate::httplib)
 endif()

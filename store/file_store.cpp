@@ -104,7 +104,7 @@ std::vector<std::int64_t> FileStore::ids(const StudyFilter& filter) const {
   std::vector<std::string> values;
   const auto require = [&](const auto& value, const char* condition) {
     if (value) {
-      values.push_back(fmt::to_string(*value));
+      values.push_back(fmt::format("{}", *value));
       conditions += " AND " + fmt::format(fmt::runtime(condition), values.size());
     }
   };
