@@ -57,9 +57,10 @@ Outcome DecodingTarget::probe(const Request& request) {
     decode();  // grows the buffers
     const double start = now_seconds();
     double seconds = 0;
-    for (; seconds < request.seconds; seconds = now_seconds() - start) {
+    while (seconds < request.seconds) {
       ++done;
       decode();
+      seconds = now_seconds() - start;
     }
     const std::scoped_lock lock(mutex);
     rate += static_cast<double>(done) / seconds;
