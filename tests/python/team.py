@@ -36,7 +36,6 @@ class Server:
         return self
 
     def __exit__(self, *_):
-        print("the server's exit status:", self.process.poll())
         self.kill()
 
     def ask(self, path, body=None, **headers):

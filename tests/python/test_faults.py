@@ -1,6 +1,7 @@
 """Kills, full disks and damaged files. FEEDRATE_KILLS and FEEDRATE_SOAK_SECONDS make it longer."""
 
 import contextlib
+import gc
 import json
 import os
 import random
@@ -82,6 +83,7 @@ def test_a_loader_whose_workers_are_killed_gives_the_same_bytes_and_stays_flat(p
         kibibytes = sum(int(n) for text in statuses for n in re.findall(r"RssAnon:\s+(\d+)", text))
         return kibibytes, len(os.listdir("/proc/self/fd")), len(pids)
 
+    gc.collect()  # earlier tests' loaders
     chance, seconds = random.Random(1), float(os.environ.get("FEEDRATE_SOAK_SECONDS", 4))
     troubled, clean = (Loader(photos, 8, size=64, workers=n, prefetch=3) for n in (3, 0))
     start, kills, batches, footprints = time.monotonic(), 0, 0, []
@@ -104,7 +106,7 @@ def test_a_loader_whose_workers_are_killed_gives_the_same_bytes_and_stays_flat(p
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
 def test_a_study_that_was_cut_off_carries_on(photos, sent):
-    tune = ("tune", photos, "--size", "32", "--budget", "5s", "--db", "s.db")
+    tune = ("tune", photos, "--size", "32", "--db", "s.db")
     with subprocess.Popen(["feedrate", *tune], stderr=subprocess.DEVNULL) as first:
         wait_for(lambda: len(stored_trials("s.db")) >= 3)
         feedrate("merge", "s.db", "--db", "live.db")
@@ -120,7 +122,7 @@ def test_a_study_that_was_cut_off_carries_on(photos, sent):
         trial for trial in before if trial["phase"] == "search" and "samples" in trial["outcome"]
     ]
 
-    run = feedrate(*tune, "--json")
+    run = feedrate(*tune, "--budget", 4, "--json")
     assert f"carrying on from {len(kept)} trials of study 1" in run.stderr
     tuned = json.loads(run.stdout)
     assert tuned["resumed_from"] == 1

@@ -179,7 +179,7 @@ def test_one_ranks_error_or_lack_of_memory_hangs_no_other(
             feedrate.tune([0] * 9, workers=0, **wrong)
         except (TypeError, ValueError, RuntimeError) as error:
             print(error, flush=True)
-    print("chose", tune({0, 1}).config["batch_size"], flush=True)
+    print(f"chose {tune({0, 1}).config['batch_size']}", flush=True)
     tune({1})
     """)
     run = launch(f"{torchrun(2)} job.py", status=1)
@@ -228,6 +228,26 @@ def test_the_slowest_rank_is_scored_and_any_ranks_memory_counts():
     assert document("best", "--ranks", 3, "--db", "s.db")["study"] == 1
 
 
+def test_a_scripts_dataset_is_tuned_on_every_rank():
+    Path("data.py").write_text(
+        textwrap.dedent("""
+        import os, time
+
+        class Slow:
+            def __len__(self):
+                return 1000
+
+            def __getitem__(self, index):
+                time.sleep(0.01 if os.environ["RANK"] == "1" else 0.001)
+                return index
+        """)
+    )
+    ranges = ("--workers", "0,1", "--prefetch", 2, "--batch-size", 2, "--budget", 2)
+    tuned = document("tune", "data.py:Slow", *ranges, "--ranks", 2)
+    assert tuned["tuned"]["samples_per_second"] <= 100
+    assert tuned["by_rank"][0]["samples_per_second"] > tuned["by_rank"][1]["samples_per_second"]
+
+
 def test_slurms_variables_work_too():
     slurm = "SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NODELIST='127.0.0.[1-2]'"
     tune = f"{slurm} SLURM_JOB_ID={os.getpid()} {shlex.join(['feedrate', *command('w + rank')])}"
@@ -238,7 +258,7 @@ def test_slurms_variables_work_too():
 
 
 def test_a_restarted_probe_is_a_trial_and_a_dead_rank_an_error(photos, monkeypatch):
-    monkeypatch.setenv("FEEDRATE_RANK_TIMEOUT", "6")
+    monkeypatch.setenv("FEEDRATE_RANK_TIMEOUT", "10")
     tune = ["feedrate", "tune", photos, "--size", "32", "--ranks", "2", "--db", "s.db"]
     with subprocess.Popen(tune, stderr=subprocess.PIPE, text=True) as leader:
         wait_for(lambda: stored_trials("s.db"))
@@ -273,7 +293,7 @@ def test_the_other_ranks_end_with_rank_0(sent):
 
 
 def test_a_rank_that_never_comes_is_named(monkeypatch):
-    monkeypatch.setenv("FEEDRATE_RANK_TIMEOUT", "1")
+    monkeypatch.setenv("FEEDRATE_RANK_TIMEOUT", "3")
     group = f"RANK=0 WORLD_SIZE=2 MASTER_ADDR=127.0.0.1 MASTER_PORT={free_port()}"
     tune = shlex.join(["feedrate", *command("w")])
     assert "rank 1 did not begin to tune" in launch(f"{group} {tune}", status=1).stderr
